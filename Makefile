@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+# Debian keeps mosquitto in /usr/sbin, which an ordinary user's PATH lacks.
+export PATH := $(PATH):/usr/sbin
+
+.PHONY: demo test lint wheel system-packages
+
+demo: .venv-demo/installed
+	.venv-demo/bin/fielddaemon demo
+
+test: system-packages lint wheel
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel: .venv/installed
+	tests/check_wheel.sh $(BIN)/python
+
+system-packages:
+	@for program in mosquitto; do \
+		command -v $$program >/dev/null || missing="$$missing $$program"; \
+	done; \
+	if [ -n "$$missing" ]; then \
+		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; \
+	fi
+
+.venv/installed: EXTRA := dev
+.venv-demo/installed: EXTRA := demo
+%/installed: pyproject.toml
+	$(PYTHON) -m venv $*
+	$*/bin/pip install --quiet --editable ".[$(EXTRA)]"
+	touch $@

@@ -1,0 +1,1 @@
+"""Where readings come from: instruments, their simulators and their files."""

@@ -1,0 +1,1 @@
+"""The application: the station, users' tables and the command line."""

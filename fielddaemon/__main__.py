@@ -1,0 +1,5 @@
+"""`python -m fielddaemon`."""
+
+from fielddaemon.cli.main import main
+
+main()

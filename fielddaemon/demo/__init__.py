@@ -1,0 +1,5 @@
+"""The demo, and the real leaves that it and the simulator use."""
+
+from pathlib import Path
+
+LEAVES = Path(__file__).with_name("tobacco_leaves.csv.gz")

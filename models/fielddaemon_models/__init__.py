@@ -1,0 +1,1 @@
+"""Arrays in, a model file out, and back again."""

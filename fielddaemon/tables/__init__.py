@@ -1,0 +1,6 @@
+"""Users' tables: reading spectra with their other columns, and writing CSV."""
+
+from fielddaemon.tables.reading import read_spectra
+from fielddaemon.tables.table import SpectraTable
+
+__all__ = ["SpectraTable", "read_spectra"]

@@ -34,14 +34,15 @@ class Event(Enum):
 class Timeouts:
     """In seconds."""
 
-    command: float = 4.0
-    restore: float = 30.0
-    optimise: float = 60.0
+    command: float = 4.0  # also the longest silence within a reply
+    restore: float = 60.0
+    optimise: float = 90.0
     retry: float = 1.0  # between attempts to connect
-    keepalive: float = 5.0  # of silence, after which `wait` asks for the version
+    keepalive: float = 2.0  # of silence, after which `wait` asks for the version
 
     def scan(self, settings: Settings, samples: int) -> float:
-        return 2 * self.command + 3 * settings.scan_seconds(samples)
+        # Another client's 5 s plus 1 s a sample is reported to be too tight on real instruments.
+        return (2 + samples / 4) * self.command + 2 * settings.scan_seconds(samples)
 
 
 class FieldSpec:

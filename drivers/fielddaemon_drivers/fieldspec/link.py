@@ -88,8 +88,10 @@ class Link:
                         self._cancel(size)
                 raise Aborted("The FieldSpec was stopped before it had finished: start again.")
             if time.monotonic() >= deadline:
-                raise TimeoutError(f"no complete reply to {command} in {timeout:.3g} s")
-            self.receive(deadline)
+                state = "stopped halfway" if self.decoder.in_record else f"did not come in {timeout:.0f} s"
+                raise TimeoutError(f"its reply to {command} {state}")
+            if self.receive(deadline) and self.decoder.in_record:
+                deadline = time.monotonic() + self._timeout
         self.in_step = True
         self.last_used = time.monotonic()
         return record

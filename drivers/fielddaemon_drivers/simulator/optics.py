@@ -30,7 +30,7 @@ class Conditions:
 
     noise: float = 1.0  # 1 is realistic, and 0 is none
     pace: float = 0.0  # 1 takes as long as an instrument, and 0 answers at once
-    light: float = 1.0  # brightness; from about 1.6 after optimising, the panel saturates
+    light: float = 1.0  # brightness; doubled after optimising, it saturates the panel
     light_drift: float = 0.0  # the fraction by which the light changes with each scan
     sunlight: bool = False  # leaves no signal in the water-vapour bands
     splice_step: float = 0.0  # the fraction by which a leaf's SWIR1 stands above its neighbours
@@ -62,6 +62,8 @@ def _bump(centre: float, width: float) -> NDArray[np.float64]:
 _HALOGEN = WAVELENGTHS**-5 / np.expm1(1.4388e7 / (WAVELENGTHS * 2900))  # Planck's law at 2900 K
 _AIR = np.exp(-9 * (_bump(1380, 25) + _bump(1870, 40) + _bump(2560, 45)))
 _RESPONSES = (_bump(620, 170), _bump(1400, 330), _bump(2050, 260))
+# Bands are interpolated from coarser samples, so neighbours share their noise.
+_BLURS = [window / np.linalg.norm(window) for window in map(np.hanning, (5, 13, 5))]
 _PIXEL_PATTERN = np.round(12 * np.sin(WAVELENGTHS / 47) + 4 * np.sin(WAVELENGTHS * 1.7)) - 20
 
 
@@ -103,12 +105,14 @@ class Optics:
         if shutter_closed and conditions.shutter:
             counts[vnir] = 0
         if conditions.noise:
-            variance = 0.06 * np.abs(counts)  # photons
-            variance[vnir] += 8**2  # read-out
+            variance = 0.01 * np.abs(counts)  # photons
+            variance[vnir] += 3**2  # read-out
             for segment, gain in zip(swir, settings.gains, strict=True):
-                variance[segment] += 6**2 + (4000 / max(gain, _BEST_GAIN)) ** 2
+                variance[segment] += 2**2 + (1500 / max(gain, _BEST_GAIN)) ** 2
             spread = conditions.noise * np.sqrt(variance / samples)
-            counts += spread * self._random.standard_normal(len(counts))
+            for segment, blur in zip(segments, _BLURS, strict=True):
+                white = self._random.standard_normal(len(counts[segment]) + len(blur) - 1)
+                counts[segment] += spread[segment] * np.convolve(white, blur, "valid")
 
         # The dark level wanders as the instrument warms and cools, and the masked pixels follow it.
         self._scans += 1

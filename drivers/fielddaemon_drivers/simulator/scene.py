@@ -28,13 +28,13 @@ class Leaves:
         self._rows = np.asarray(reflectance, dtype=np.float64).reshape(len(self.ids), -1)[:, order]
         if self._bands[-1] < WAVELENGTHS[0] or self._bands[0] > WAVELENGTHS[-1]:
             raise DriverError("No band to replay lies within 350 to 2500 nm: head the columns in nanometres.")
-        for name, known in zip(self.ids, np.isfinite(self._rows).any(axis=1), strict=True):
-            if not known:
+        for name, row in zip(self.ids, self._rows, strict=True):
+            if not np.isfinite(row).any():
                 raise DriverError(f"Sample {name} has no reflectance to replay: remove its row.")
 
     def spectrum(self, row: int) -> NDArray[np.float64]:
         known = np.isfinite(self._rows[row])
-        return np.interp(WAVELENGTHS, self._bands[known], self._rows[row, known])
+        return np.asarray(np.interp(WAVELENGTHS, self._bands[known], self._rows[row, known]))
 
     def row(self, leaf: str | int) -> int:
         if isinstance(leaf, int):

@@ -1,0 +1,1 @@
+"""Reading station.toml, and the types from which each component builds its own section."""

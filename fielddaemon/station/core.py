@@ -1,0 +1,96 @@
+"""The one command queue, and the thread that carries its commands out one at a time.
+
+Only this thread changes the procedure or adds to the journal, so neither needs to fear a race.
+"""
+
+import logging
+import math
+import queue
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any
+
+from fielddaemon.errors import UserError
+from fielddaemon.station.commands import Command
+from fielddaemon.station.journal.store import JournalError
+from fielddaemon.station.messages import Reply
+from fielddaemon_drivers.errors import DriverError
+
+MAX_WAITING = 32
+
+_BUSY = Reply(ok=False, text="The station has too many commands waiting: try again when it has caught up.")
+_STOPPING = Reply(ok=False, text="The station is stopping: start it again.")
+
+log = logging.getLogger(__name__)
+
+
+class Core:
+    def __init__(self) -> None:
+        self._queue: queue.SimpleQueue[tuple[Command, Future[Reply]] | None] = queue.SimpleQueue()
+        self._gate = threading.Lock()  # no command is queued after the last has been answered
+        self._stopping = False
+
+    def submit(self, command: Command) -> Future[Reply]:
+        """From any thread, without waiting. Every command gets a reply."""
+        outcome: Future[Reply] = Future()
+        with self._gate:
+            if self._stopping:
+                outcome.set_result(_STOPPING)
+            elif self._queue.qsize() >= MAX_WAITING:
+                outcome.set_result(_BUSY)
+            else:
+                self._queue.put((command, outcome))
+        return outcome
+
+    def wake(self) -> None:
+        """From any thread: have `attend` called soon."""
+        if self._queue.empty():
+            self._queue.put(None)
+
+    @contextmanager
+    def running(
+        self, handlers: Mapping[type[Command], Callable[[Any], Reply]], attend: Callable[[], float]
+    ) -> Iterator[None]:
+        """`attend` runs after every command and wake-up, and returns how many seconds it can be left."""
+        thread = threading.Thread(target=self._work, args=(handlers, attend), name="core")
+        thread.start()
+        try:
+            yield
+        finally:
+            with self._gate:
+                self._stopping = True
+                self._queue.put(None)
+            thread.join()
+
+    def _work(
+        self, handlers: Mapping[type[Command], Callable[[Any], Reply]], attend: Callable[[], float]
+    ) -> None:
+        while True:
+            with self._gate:
+                if self._stopping and self._queue.empty():
+                    return
+            pause = attend()
+            try:
+                request = self._queue.get(timeout=pause if math.isfinite(pause) else None)
+            except queue.Empty:
+                continue
+            if request:
+                command, outcome = request
+                outcome.set_result(
+                    _STOPPING if self._stopping else _carry_out(handlers[type(command)], command)
+                )
+
+
+def _carry_out(handler: Callable[[Any], Reply], command: Command) -> Reply:
+    try:
+        return handler(command)
+    except JournalError as error:
+        log.error(error)
+        return Reply(ok=False, text=f"Nothing was saved. {error}")
+    except (UserError, DriverError) as error:
+        return Reply(ok=False, text=str(error))
+    except Exception as error:  # a bug in one command must not end the field day
+        log.exception("The command %s failed.", command.command)
+        return Reply(ok=False, text=f"The command failed ({error!r}): report this, with the station's log.")

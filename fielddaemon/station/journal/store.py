@@ -1,0 +1,129 @@
+"""The journal in SQLite: any number of readers, and one writer that the station's threads share."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from fielddaemon.errors import UserError
+from fielddaemon.station.journal import schema
+from fielddaemon.station.journal.entry import Entry
+
+_FIELDS = [field.name for field in fields(Entry)]
+_COLUMNS = ", ".join(_FIELDS)
+_INSERT = f"INSERT INTO entry ({_COLUMNS}) VALUES ({', '.join('?' * len(_FIELDS))})"
+_as_row = attrgetter(*_FIELDS)
+_PAGE = 64
+
+
+class JournalError(UserError):
+    """The journal cannot be read or written just now."""
+
+
+class JournalReader:
+    """Reads a journal, whether or not its station is running. Safe to share between threads."""
+
+    _MODE = "ro"
+
+    def __init__(self, state_dir: Path) -> None:
+        self.path = state_dir.absolute() / schema.FILE_NAME
+        self._lock = threading.RLock()
+        try:
+            self._db = sqlite3.connect(
+                f"{self.path.as_uri()}?mode={self._MODE}",
+                uri=True,
+                isolation_level=None,
+                check_same_thread=False,
+            )
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+        try:
+            self._prepare()
+        except JournalError:
+            self._db.close()
+            raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def get(self, entry_id: str) -> Entry | None:
+        rows = self._run(f"SELECT {_COLUMNS} FROM entry WHERE id = ?", [entry_id])
+        return Entry(*rows[0]) if rows else None
+
+    def entries(self, kind: str) -> Iterator[Entry]:
+        """Oldest first, a page at a time, so that neither memory nor a lock is held for long."""
+        query = f"SELECT number, {_COLUMNS} FROM entry WHERE kind = ? AND number > ? ORDER BY number LIMIT ?"
+        number = 0
+        while rows := self._run(query, [kind, number, _PAGE]):
+            yield from (Entry(*row[1:]) for row in rows)
+            number = rows[-1][0]
+
+    def after(self, topic: str, seq: int, limit: int) -> list[Entry]:
+        """The next entries of a topic."""
+        query = f"SELECT {_COLUMNS} FROM entry WHERE topic = ? AND seq > ? ORDER BY seq LIMIT ?"
+        return [Entry(*row) for row in self._run(query, [topic, seq, limit])]
+
+    def last_seq(self, topic: str) -> int:
+        return int(self._run("SELECT max(seq) FROM entry WHERE topic = ?", [topic])[0][0] or 0)
+
+    def delivered(self, topic: str) -> int:
+        rows = self._run("SELECT seq FROM delivery WHERE topic = ?", [topic])
+        return int(rows[0][0]) if rows else 0
+
+    def _prepare(self) -> None:
+        if self._run("PRAGMA application_id")[0][0] != schema.APPLICATION_ID:
+            raise JournalError(f"{self.path} is not a fielddaemon journal: choose another state_dir.")
+        if self._run("PRAGMA user_version")[0][0] > schema.FORMAT_VERSION:
+            raise JournalError(f"{self.path} was written by a newer fielddaemon: upgrade this one.")
+
+    def _run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        try:
+            with self._lock:
+                return self._db.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: sqlite3.Error) -> JournalError:
+        if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return JournalError(
+                f"The journal {self.path} is damaged ({error}): keep its folder for recovery, "
+                "and choose another state_dir."
+            )
+        return JournalError(
+            f"The journal {self.path} cannot be used ({error}): check that its disk is writable and has room."
+        )
+
+
+class Journal(JournalReader):
+    """The one writer. SQLite up to 3.51.2 can damage a WAL file that has two, so never open a second."""
+
+    _MODE = "rwc"
+
+    def append(self, entry: Entry) -> None:
+        """Returns once the entry would survive a power cut. An entry with a topic takes `next_seq`."""
+        with self._lock:
+            self._run("PRAGMA synchronous = FULL")
+            self._run(_INSERT, _as_row(entry))
+
+    def next_seq(self, topic: str) -> int:
+        return self.last_seq(topic) + 1
+
+    def mark_delivered(self, topic: str, seq: int) -> None:
+        """Not synced: losing this only repeats a message, and a measurement must not wait behind it."""
+        with self._lock:
+            self._run("PRAGMA synchronous = NORMAL")
+            self._run("INSERT OR REPLACE INTO delivery VALUES (?, ?)", [topic, seq])
+
+    def _prepare(self) -> None:
+        self._run("PRAGMA synchronous = FULL")
+        if not self._run("SELECT 1 FROM sqlite_master LIMIT 1"):
+            try:
+                self._db.executescript(schema.CREATE)
+            except sqlite3.Error as error:
+                raise self._failure(error) from error
+        super()._prepare()
+        self._run("PRAGMA journal_mode = WAL")

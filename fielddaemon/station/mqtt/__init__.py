@@ -1,0 +1,1 @@
+"""Publishing the journal over MQTT: at least once, in order, and sent only when acknowledged."""

@@ -1,0 +1,109 @@
+"""One connection to the broker, driven by the caller's thread.
+
+Each connection has a new paho client. So paho's own queue never resends anything, and the journal alone
+decides what goes out and in what order.
+"""
+
+import select
+import socket
+from collections.abc import Iterator
+
+from paho.mqtt.client import Client, MQTTv5, MQTTv311
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+
+from fielddaemon.station.mqtt.settings import MqttSettings
+
+KEEPALIVE_S = 20
+MAX_IN_FLIGHT = 20
+_PUBLISH_OVERHEAD = 10  # bytes of a PUBLISH packet besides its topic and payload, at most
+
+
+class BrokerError(Exception):
+    """The connection is over. The message gives the cause and the remedy."""
+
+
+class Connection:
+    def __init__(self, settings: MqttSettings, client_id: str, will: tuple[str, str]) -> None:
+        self.accepted = False
+        self._settings = settings
+        self._answers: list[tuple[int, ReasonCode]] = []
+        self._unanswered = 0
+        self._max_in_flight = MAX_IN_FLIGHT
+        self._max_packet: int | None = None
+        self._end = "it closed the connection or did not answer: check that it is an MQTT broker"
+        if settings.protocol == "5":
+            self._end += ', and set protocol = "3.1.1" if it has no MQTT 5'
+        self._client = Client(
+            CallbackAPIVersion.VERSION2,
+            client_id,
+            protocol=MQTTv5 if settings.protocol == "5" else MQTTv311,
+            reconnect_on_failure=False,
+        )
+        self._client.max_inflight_messages = 0  # `room` is the limit
+        self._client.will_set(*will, qos=1, retain=True)
+        self._client.on_connect = self._on_connect
+        self._client.on_publish = lambda _client, _data, mid, code, _props: self._answers.append((mid, code))
+        try:
+            self._client.connect(settings.host, settings.port, KEEPALIVE_S)
+            self._socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        except OSError as error:
+            raise BrokerError(f"{error.strerror or error}: check that it is running and in reach") from error
+
+    @property
+    def room(self) -> int:
+        """How many more messages the broker takes before it has answered."""
+        return self._max_in_flight - self._unanswered if self.accepted else 0
+
+    def fits(self, topic: str, payload: bytes) -> bool:
+        """A broker drops the connection over a packet above its limit, which would stop every topic."""
+        size = len(topic.encode()) + len(payload) + _PUBLISH_OVERHEAD
+        return self._max_packet is None or size <= self._max_packet
+
+    def publish(self, topic: str, payload: bytes, retain: bool = False) -> int:
+        self._unanswered += 1
+        return self._client.publish(topic, payload, qos=1, retain=retain).mid
+
+    def wait(self, wakeup: socket.socket, timeout: float) -> None:
+        """Exchange packets until something happens, `wakeup` is readable, or the time is up."""
+        link = self._socket()
+        timeout = max(0, min(timeout, self._client.keepalive / 4 or timeout))
+        readable, writable, _ = select.select(
+            [link, wakeup], [link] if self._client.want_write() else [], [], timeout
+        )
+        if link in readable:
+            self._client.loop_read()
+        if writable:
+            self._client.loop_write()
+        self._client.loop_misc()
+
+    def answers(self) -> Iterator[tuple[int, str | None]]:
+        """Each answered message's id, with the broker's reason if it refused."""
+        answers, self._answers = self._answers, []
+        self._unanswered -= len(answers)
+        return ((mid, str(code) if code.is_failure else None) for mid, code in answers)
+
+    def close(self) -> None:
+        """Without DISCONNECT, so that the broker publishes the will: stopping and dying look the same."""
+        if link := self._client.socket():
+            link.close()
+
+    def _socket(self) -> socket.socket:
+        link = self._client.socket()
+        if not isinstance(link, socket.socket):
+            raise BrokerError(self._end)
+        return link
+
+    def _on_connect(
+        self, _client: Client, _data: object, _flags: object, code: ReasonCode, limits: Properties | None
+    ) -> None:
+        if code == "Unsupported protocol version" and self._settings.protocol == "5":
+            self._end = 'it has no MQTT 5: set protocol = "3.1.1" under [mqtt]'
+        elif code.is_failure:
+            self._end = f'it answered "{code}": check the broker\'s access settings'
+        else:
+            self.accepted = True
+            self._end = "the connection was lost: check the network"
+            self._max_in_flight = min(MAX_IN_FLIGHT, getattr(limits, "ReceiveMaximum", MAX_IN_FLIGHT))
+            self._max_packet = getattr(limits, "MaximumPacketSize", None)

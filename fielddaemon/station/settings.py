@@ -1,0 +1,57 @@
+"""station.toml as a whole. Each section's class lives beside the component that it configures."""
+
+import re
+from pathlib import Path
+
+from pydantic import Field, ValidationError, field_validator
+from pydantic_core import ErrorDetails
+
+from fielddaemon.errors import UserError
+from fielddaemon.station.config.file import read_toml
+from fielddaemon.station.config.section import ConfigPath, Section
+from fielddaemon.station.mqtt.settings import MqttSettings
+from fielddaemon.station.spectrometer.settings import SpectrometerSettings
+
+
+class StationSettings(Section):
+    station: str
+    state_dir: ConfigPath
+    models: list[ConfigPath] = Field(default_factory=list)
+    spectrometer: SpectrometerSettings
+    mqtt: MqttSettings | None = None
+
+    @field_validator("station")
+    @classmethod
+    def _fits_a_topic(cls, name: str) -> str:
+        if not re.fullmatch(r"\w([\w .-]{0,62}\w)?", name):
+            raise ValueError("it names MQTT topics, so use up to 64 letters, digits and - _ . between them")
+        return name
+
+
+def load_settings(path: Path) -> StationSettings:
+    try:
+        return StationSettings.model_validate(read_toml(path), context=path.parent)
+    except ValidationError as error:
+        # A misspelt key is both unknown and missing, and the first is the cause.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise UserError(f"In {path}, {_explain(first)}.") from error
+
+
+def _explain(error: ErrorDetails) -> str:
+    """Never quotes the value, which might be a secret."""
+    key = ".".join(
+        part if part.isprintable() else repr(part) for part in error["loc"] if isinstance(part, str)
+    )
+    match error["type"]:
+        case "extra_forbidden":
+            return f"{key} is not a setting: check its spelling, and the [section] that it is under"
+        case "missing":
+            return f"{key} is missing: add it"
+        case "model_type":
+            return f"{key} cannot be used: write it as a section, under the heading [{key}]"
+        case "list_type":
+            return f'{key} cannot be used: write it as a list, such as ["one", "two"]'
+        case "int_type" | "float_type" | "bool_type" if isinstance(error["input"], str):
+            return f"{key} cannot be text: write it without quotation marks"
+    remedy = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    return f"{key} cannot be used: {remedy}"

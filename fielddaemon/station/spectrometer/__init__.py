@@ -1,0 +1,1 @@
+"""The station's link to the FieldSpec: one thread that owns the driver."""

@@ -131,11 +131,15 @@ def test_conditions():
         assert rig.driver.acquire().cooler_alarms == ("SWIR1", "SWIR2")
 
 
-def test_without_a_shutter_the_second_dark_is_capped():
+@pytest.mark.parametrize("white_first", [False, True])
+def test_without_a_shutter_the_second_dark_is_capped(white_first):
     with running(referenced=False, shutter=False) as rig:
         with pytest.raises(CapNeeded):
             rig.reference()
-        rig.dark, rig.white = rig.driver.dark(), rig.driver.acquire()
+        if white_first:
+            rig.white, rig.dark = rig.driver.acquire(), rig.driver.dark()
+        else:
+            rig.dark, rig.white = rig.driver.dark(), rig.driver.acquire()
         rig.sees(TRUTH[0])
 
 

@@ -48,7 +48,7 @@ class Stage:
     """Holds the scene.
 
     In `auto` it does what an operator would: the panel for optimising and for the first scan after that or
-    after a dark, then one leaf a scan. If a dark saw light, the fibre is capped for the next attempt.
+    after the first dark, then one leaf a scan. The fibre is capped for later darks, in case of no shutter.
     """
 
     def __init__(self, leaves: Leaves) -> None:
@@ -101,4 +101,7 @@ class Stage:
                 self.next_row = (self.next_row + 1) % len(self.leaves.ids)
             else:
                 self.last_leaf = self._held_id
-        self._white_due = self._dark_tried = shutter_closed
+        if not shutter_closed:
+            self._white_due = False
+        elif not self._dark_tried:
+            self._white_due = self._dark_tried = True

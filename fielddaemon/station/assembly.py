@@ -31,7 +31,7 @@ class Station:
         self._core = Core()
         self._procedure = Procedure(settings.spectrometer, clock)
         self._spectrometer = Spectrometer(settings.spectrometer)
-        self._publisher = Publisher(settings.station, settings.mqtt, journal, feeds(journal))
+        self._publisher = Publisher(settings.station, settings.mqtt, journal, feeds(journal), self.status)
 
     def status(self) -> Status:
         return gather(
@@ -58,7 +58,7 @@ class Station:
         )
         # They stop in reverse: a scan is aborted, its command answered, and then the last result published.
         with (
-            self._publisher.running(self.status),
+            self._publisher.running(),
             self._core.running({TakeReference: actions.reference, Measure: actions.measure}, self._attend),
             self._spectrometer.running(changed=self._core.wake),
         ):

@@ -6,7 +6,6 @@ decides what goes out and in what order.
 
 import select
 import socket
-from collections.abc import Iterator
 
 from paho.mqtt.client import Client, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion
@@ -61,14 +60,14 @@ class Connection:
         size = len(topic.encode()) + len(payload) + _PUBLISH_OVERHEAD
         return self._max_packet is None or size <= self._max_packet
 
-    def publish(self, topic: str, payload: bytes, retain: bool = False) -> int:
+    def publish(self, topic: str, payload: bytes, retain: bool) -> int:
         self._unanswered += 1
         return self._client.publish(topic, payload, qos=1, retain=retain).mid
 
     def wait(self, wakeup: socket.socket, timeout: float) -> None:
         """Exchange packets until something happens, `wakeup` is readable, or the time is up."""
         link = self._socket()
-        timeout = max(0, min(timeout, self._client.keepalive / 4 or timeout))
+        timeout = max(0, min(timeout, (self._client.keepalive or KEEPALIVE_S) / 4))
         readable, writable, _ = select.select(
             [link, wakeup], [link] if self._client.want_write() else [], [], timeout
         )
@@ -78,11 +77,11 @@ class Connection:
             self._client.loop_write()
         self._client.loop_misc()
 
-    def answers(self) -> Iterator[tuple[int, str | None]]:
+    def answers(self) -> list[tuple[int, str | None]]:
         """Each answered message's id, with the broker's reason if it refused."""
         answers, self._answers = self._answers, []
         self._unanswered -= len(answers)
-        return ((mid, str(code) if code.is_failure else None) for mid, code in answers)
+        return [(mid, str(code) if code.is_failure else None) for mid, code in answers]
 
     def close(self) -> None:
         """Without DISCONNECT, so that the broker publishes the will: stopping and dying look the same."""

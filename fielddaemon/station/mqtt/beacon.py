@@ -1,0 +1,39 @@
+"""The retained status. It is published on each connection, and then only when it has changed."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from fielddaemon.station.messages import Status
+from fielddaemon.station.mqtt.channel import Channel
+
+# Changes are gathered for this long, which also keeps the status out of a fresh result's way.
+DELAY_S = 0.25
+
+
+class Beacon(Channel):
+    retain = True
+
+    def __init__(self, status: Callable[[], Status]) -> None:
+        super().__init__("status")
+        self._status = status
+        self.rewind()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._told) and not self.proven
+
+    def rewind(self) -> None:
+        super().rewind()
+        self._told: dict[str, Any] = {}
+        self.due_at = -math.inf
+
+    def may_have_changed(self, now: float) -> None:
+        self.due_at = min(self.due_at, now + DELAY_S)
+
+    def take(self, room: int, now: float) -> Iterator[tuple[int, str]]:
+        if room and now >= max(self.due_at, self.retry_at):
+            self.due_at, status = math.inf, self._status()
+            if (news := status.news()) != self._told:
+                self._told = news
+                yield 0, status.to_json()

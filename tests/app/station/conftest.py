@@ -1,0 +1,55 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from fielddaemon.station.journal.store import Journal
+from fielddaemon.tables import read_spectra
+from fielddaemon_drivers.simulator import Conditions, Leaves, Simulator
+from tests.app.station.rig import Mosquitto, StationProcess, Subscriber
+from tests.support import DATASETS
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def tobacco():
+    return read_spectra([DATASETS / "tobacco_leaf_nitrogen.csv.gz"])
+
+
+@pytest.fixture
+def simulator(tobacco):
+    leaves = Leaves(tobacco.ids, tobacco.wavelengths, tobacco.reflectance)
+    with Simulator(leaves, conditions=Conditions(noise=0)) as running:
+        yield running
+
+
+@pytest.fixture
+def journal(tmp_path, cleanup):
+    return cleanup.enter_context(closing(Journal(tmp_path)))
+
+
+@pytest.fixture
+def broker(tmp_path, cleanup):
+    """Not yet started."""
+    mosquitto = Mosquitto(tmp_path)
+    cleanup.callback(mosquitto.stop)
+    return mosquitto
+
+
+@pytest.fixture
+def subscribe(broker, cleanup):
+    return lambda topic: cleanup.enter_context(closing(Subscriber(broker.port, topic)))
+
+
+@pytest.fixture
+def run_station(cleanup):
+    def run(config):
+        station = StationProcess(config)
+        cleanup.callback(station.kill)
+        return station.ready()
+
+    return run

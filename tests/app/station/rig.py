@@ -1,0 +1,131 @@
+"""Real parts for station tests: Mosquitto, a subscriber, and the station as a process."""
+
+import getpass
+import json
+import os
+import queue
+import shutil
+import socket
+import subprocess
+import time
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from fielddaemon.errors import UserError
+from fielddaemon.station.config.file import read_state_dir
+from fielddaemon.station.control.client import ask
+from tests.support import COMMAND, free_port
+
+PATIENCE_S = 60
+
+
+def until(condition):
+    """Wait for a true value, and return it."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return value
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def write_config(folder, instrument_port, broker_port=None, models=(), state_dir="state", spectrometer=""):
+    text = (
+        f'station = "cart-1"\nstate_dir = "{state_dir}"\nmodels = {json.dumps(list(map(str, models)))}\n'
+        f'[spectrometer]\nhost = "127.0.0.1"\nport = {instrument_port}\nwarmup_minutes = 0\n{spectrometer}\n'
+    )
+    if broker_port:
+        text += f'[mqtt]\nhost = "127.0.0.1"\nport = {broker_port}\n'
+    path = folder / "station.toml"
+    path.write_text(text)
+    return path
+
+
+class Mosquitto:
+    def __init__(self, folder):
+        self.port = free_port()
+        self.process = None
+        self._folder = folder
+
+    def start(self, settings="", acl=None):
+        lines = [f"listener {self.port} 127.0.0.1", "allow_anonymous true", f"user {getpass.getuser()}"]
+        if acl is not None:
+            self.allow(acl)
+            lines.append(f"acl_file {self._folder / 'acl'}")
+        config = self._folder / "mosquitto.conf"
+        config.write_text("\n".join([*lines, "max_queued_messages 0", settings, ""]))
+        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
+        self.process = subprocess.Popen([program, "-c", config], stderr=subprocess.DEVNULL)
+        until(lambda: listening(self.port))
+        return self
+
+    def allow(self, topics):
+        """Let only these topics be written. A running broker reads this on SIGHUP."""
+        rules = ["topic read #", *(f"topic write fielddaemon/+/{topic}" for topic in topics)]
+        (self._folder / "acl").write_text("\n".join([*rules, ""]))
+
+    def stop(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+
+class Subscriber:
+    def __init__(self, port, topic):
+        self._received = queue.SimpleQueue()
+        self._client = Client(CallbackAPIVersion.VERSION2)
+        self._client.on_subscribe = lambda *_: self._received.put(None)
+        self._client.on_message = lambda _client, _data, message: self._received.put(message)
+        self._client.connect("127.0.0.1", port)
+        self._client.subscribe(f"fielddaemon/+/{topic}", qos=1)
+        self._client.loop_start()
+        assert self.packet() is None
+
+    def packet(self):
+        return self._received.get(timeout=PATIENCE_S)
+
+    def next(self):
+        return json.loads(self.packet().payload, parse_constant=_not_json)
+
+    def close(self):
+        self._client.disconnect()
+        self._client.loop_stop()
+
+
+def _not_json(word):
+    raise AssertionError(f"{word} is not JSON")
+
+
+class StationProcess:
+    def __init__(self, config):
+        self.config = config
+        self.log = config.with_name("station.log")
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen([*COMMAND, "run", "--config", config], stderr=log)
+
+    def ready(self):
+        def answers():
+            assert self.process.poll() is None, self.log.read_text()
+            try:
+                return self.status()
+            except UserError:
+                return None
+
+        until(answers)
+        return self
+
+    def ask(self, command, **arguments):
+        """What `ctl` does, without starting a process."""
+        return ask(read_state_dir(self.config), {"command": command, **arguments})
+
+    def status(self):
+        return self.ask("status")["message"]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()

@@ -1,0 +1,85 @@
+"""The checks against real panels and leaves, not the simulator's."""
+
+import struct
+
+import numpy as np
+import pytest
+
+from fielddaemon.station.procedure.checks import check_reference, check_sample
+from fielddaemon.station.procedure.readings import Reference
+from fielddaemon.tables import read_spectra
+from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
+from tests.support import DATASETS, SHARED
+
+NM = np.arange(350.0, 2501)
+# Lamps, leaf clips and, in the last two, the sun.
+FILES = [
+    "PM01_TIAM_B_LC_REFL00005",
+    "44231B174-1-FF300000",
+    "v6sample00000",
+    "v8sample00001",
+    "ribb00003",
+    "ww00045",
+]
+LEAF_SETS = ["tobacco_leaf_nitrogen", "six_species_spad_chlorophyll", "eight_crops_leaf_nitrogen"]
+
+
+def real_white(name):
+    """The dark-corrected counts of the white reference in an .asd file."""
+    raw = (SHARED / "instrument-files" / "asd" / f"{name}.asd").read_bytes()
+    block = 484 + 8 * len(NM)
+    (description,) = struct.unpack_from("<H", raw, block + 18)
+    return np.frombuffer(raw, "<f8", len(NM), block + 20 + description)
+
+
+def as_white(signal):
+    instrument = Instrument(1, 3.0, (1000, 1800))
+    floor = np.where(NM <= 1000, 1800, 0)
+    dark, white = (
+        Scan(counts.astype(np.float32), 1800, Settings(1, (99, 99), (2048, 2048)), 10, instrument)
+        for counts in (floor, floor + signal)
+    )
+    fault = check_reference(Reference("", dark, white, -1))
+    return fault and fault.flag
+
+
+@pytest.fixture(scope="module")
+def leaves():
+    tables = [read_spectra([DATASETS / f"{name}.csv.gz"]) for name in LEAF_SETS]
+    return [np.interp(NM, table.wavelengths, row) for table in tables for row in table.reflectance]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_real_panel_is_accepted_and_no_leaf_in_its_light_is(name, leaves):
+    white = real_white(name)
+    assert as_white(white) is None
+    assert as_white(white / 100) == "too_little_light"
+    assert {as_white(white * leaf * 2) for leaf in leaves} == {"not_a_panel"}
+
+
+def test_a_leaf_without_chlorophyll_is_no_panel_either(leaves):
+    yellow = np.where(NM < 780, leaves[0][780 - 350], leaves[0])
+    assert as_white(real_white(FILES[0]) * yellow * 2) == "not_a_panel"
+
+
+@pytest.mark.parametrize("name", [*LEAF_SETS, "rice_spad_pigments", "cassava_root_carotenoids"])
+def test_no_real_sample_is_rejected(name):
+    table = read_spectra([DATASETS / f"{name}.csv.gz"])
+    for share in 1, 0.5:  # a half-covered clip is for the models to judge
+        assert {check_sample(row * share, table.wavelengths) for row in table.reflectance} == {None}
+
+
+@pytest.mark.parametrize(
+    ("level", "flag"),
+    [
+        (1.03, "panel"),
+        (0.85, "panel"),
+        (1.5, "too_bright"),
+        (0.06, "empty_clip"),
+        (0.01, "empty_clip"),
+        (0, "too_little_light"),
+        (np.nan, "too_little_light"),
+    ],
+)
+def test_what_is_no_sample_is_rejected(level, flag):
+    assert check_sample(np.full(len(NM), level), NM).flag == flag

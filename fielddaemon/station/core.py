@@ -15,7 +15,7 @@ from typing import Any
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands import Command
 from fielddaemon.station.journal.store import JournalError
-from fielddaemon.station.messages import Reply
+from fielddaemon.station.messages import Reply, since
 from fielddaemon_drivers.errors import DriverError
 
 MAX_WAITING = 32
@@ -88,7 +88,7 @@ def _carry_out(handler: Callable[[Any], Reply], command: Command) -> Reply:
         return handler(command)
     except JournalError as error:
         log.error(error)
-        return Reply(ok=False, text=f"Nothing was saved. {error}")
+        return Reply(ok=False, text=since("Nothing was saved", str(error)))
     except (UserError, DriverError) as error:
         return Reply(ok=False, text=str(error))
     except Exception as error:  # a bug in one command must not end the field day

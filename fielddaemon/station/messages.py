@@ -97,3 +97,8 @@ class Reply(BaseModel):
     ok: bool
     text: str
     message: dict[str, Any] | None = None
+
+
+def since(outcome: str, cause: str) -> str:
+    """One sentence from an outcome and the sentence that explains it."""
+    return f"{outcome}, since {cause[:1].lower()}{cause[1:]}"

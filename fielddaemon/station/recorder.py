@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from fielddaemon.station.journal.entry import Entry, new_id, utc_now
 from fielddaemon.station.journal.scans import MEASUREMENT
 from fielddaemon.station.journal.store import Journal
-from fielddaemon.station.messages import Reply, Result
+from fielddaemon.station.messages import Reply, Result, since
 from fielddaemon.station.predictor import Estimates, Floats, Predictor
 from fielddaemon.station.procedure.readings import Fault
 
@@ -28,8 +28,11 @@ class Recorder:
         stored: tuple[str, bytes],
         **more: object,
     ) -> Reply:
-        """`stored` is the entry's detail and data, and `more` goes into the message as it is."""
-        accepted = reflectance is not None and not faults
+        """Reflectance may be None only with a fault.
+
+        `stored` is the entry's detail and data, and `more` goes into the message as it is.
+        """
+        accepted = not faults
         estimates = Estimates(flags=[fault.flag for fault in faults])
         if reflectance is not None and accepted:
             estimates = self._predictor.predict(reflectance, wavelengths)
@@ -65,5 +68,5 @@ class Recorder:
         if accepted:
             text = f"{result.sample_id}: {'; '.join(estimates.words) or 'saved'}"
         else:
-            text = f"{result.sample_id} was rejected. {result.reason}"
+            text = since(f"{result.sample_id} was rejected", faults[0].reason)
         return Reply(ok=accepted, text=text, message=result.to_dict())

@@ -52,6 +52,6 @@ def _explain(error: ErrorDetails) -> str:
         case "list_type":
             return f'{key} cannot be used: write it as a list, such as ["one", "two"]'
         case "int_type" | "float_type" | "bool_type" if isinstance(error["input"], str):
-            return f"{key} cannot be text: write it without quotation marks"
+            return f"{key} cannot be text: write its value without quotation marks, or leave it out"
     remedy = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     return f"{key} cannot be used: {remedy}"

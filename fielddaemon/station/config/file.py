@@ -1,5 +1,6 @@
 """station.toml as a dictionary. `ctl` uses this too, so it imports only the standard library."""
 
+import io
 import json
 import re
 import tomllib
@@ -18,7 +19,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is too large to be a station's settings: give the path of station.toml.")
     try:
         # JSON's rule tells UTF-8 from Notepad's UTF-16, with or without a byte-order mark.
-        text = raw.decode(json.detect_encoding(raw))
+        text = io.TextIOWrapper(io.BytesIO(raw), json.detect_encoding(raw)).read()
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not Unicode text: save it with the encoding UTF-8.") from error
     try:
@@ -34,6 +35,8 @@ def _remedy(text: str, error: str) -> str:
         return "write paths with / in place of each backslash"
     if re.search("[\u2018-\u201e]", line):
         return 'replace the curly quotation marks with straight ones (")'
+    if "\xa0" in line:
+        return "replace the non-breaking space with an ordinary one"
     if re.search(r"=\s*\d+,\d", line):
         return "write numbers with a decimal point, not a comma"
     return 'write each setting once, as name = "text", name = 1.5 or name = true'

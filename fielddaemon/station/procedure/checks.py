@@ -43,9 +43,8 @@ def check_detectors(scan: Scan) -> tuple[Fault, ...]:
     faults = []
     if scan.saturated:
         names = " and ".join(scan.saturated)
-        faults.append(
-            Fault("saturated", f"{names} saturated: shut out stray light, or take a new reference.")
-        )
+        reason = f"The light saturates {names}: shut out stray light, or take a new reference."
+        faults.append(Fault("saturated", reason))
     if scan.cooler_alarms:
         names = " and ".join(scan.cooler_alarms)
         reason = f"The cooler of {names} gives an alarm: shade the instrument, and check its battery."

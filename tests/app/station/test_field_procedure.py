@@ -95,7 +95,7 @@ def test_a_bad_scan_is_rejected_and_kept_with_its_counts(station, simulator, wri
     simulator.conditions.cooler_alarm = flag == "cooler_alarm"
     reply = station.execute(Measure(sample_id="007"))
     assert (reply.ok, reply.message["flags"], reply.message["sample_id"]) == (False, flag, "007")
-    assert reply.message["reason"] in reply.text
+    assert reply.message["reason"].lower() in reply.text.lower()
     (scan,), reference = ScanReader(written).raw(written.get(reply.message["id"]))
     assert (scan.counts.max() == 65535) == bool(scan.saturated) == (flag == "saturated")
     assert reference.white.counts.max() > 20000 > reference.dark.counts[:651].max()

@@ -42,6 +42,7 @@ def test_the_example_is_valid_and_dials_only_loopback():
     ("text", "encoding"),
     [
         (CLEAN, "utf-8-sig"),
+        (CLEAN.replace("\n", "\r"), "utf-8"),
         (CLEAN.replace("\n", "\r\n"), "utf-16"),
         ("\ufeff" + CLEAN, "utf-16-be"),
         (CLEAN.replace('"models/nitrogen.onnx"', r"'models\nitrogen.onnx'"), "utf-8"),
@@ -67,6 +68,7 @@ def test_a_legacy_encoding_is_named(tmp_path):
         ('"state"', r'"C:\Users\me"', "line 2.*backslash"),
         ('"state"', r"'C:\Users\me'", "state_dir.*Windows path"),
         ('"state"', "\u201cstate\u201d", "curly"),
+        (" 0.5", "\xa00.5", "non-breaking space"),
         ("0.5", "0,5", "decimal point"),
         ("0.5", '"10"', "reference_minutes.*without quotation marks"),
         ("0.5", "0", "spectrometer.reference_minutes.*greater than 0"),

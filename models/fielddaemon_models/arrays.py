@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""The array types used throughout."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def in_32_bits(values: Floats) -> Floats:
+    """Weights rounded while fitting, which a model file can then store in half the space with no further loss."""
+    return np.clip(values, -1e38, 1e38).astype(np.float32).astype(np.float64)

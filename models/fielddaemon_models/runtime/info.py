@@ -35,6 +35,9 @@ class Scores(BaseModel):
     bias: float
     rpd: float | None
 
+    def __str__(self) -> str:
+        return f"R² {self.r2:.3f}, RMSE {self.rmse:.3g}"
+
 
 class Factor(BaseModel):
     """A named input. Text is given to the graph as its position in `levels`."""

@@ -86,8 +86,12 @@ class Model:
     @property
     def range_nm(self) -> str:
         """The wavelengths that a spectrum must cover, in words."""
-        nm = self._wavelengths
-        return ", ".join(f"{nm[start]:g}-{nm[stop - 1]:g}" for start, stop in self.info.reads) + " nm"
+        nm = self._wavelengths[self._reads]
+        stretches = np.split(nm, np.flatnonzero(np.diff(nm) > WIDEST_STEP_NM) + 1)
+        return (
+            ", ".join(f"{each[0]:g}-{each[-1]:g}" if len(each) > 1 else f"{each[0]:g}" for each in stretches)
+            + " nm"
+        )
 
     def check_covers(self, wavelengths: Floats) -> None:
         """Raise ModelError unless spectra on this grid can be given to the model."""

@@ -1,0 +1,58 @@
+"""Steps in sequence."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from sklearn.base import clone
+
+from fielddaemon_models.arrays import Floats, Indices
+from fielddaemon_models.base import Estimator, Regressor, Seed, Transformer, Wavelengths
+from fielddaemon_models.graph.tensor import Values
+
+
+class Chain(Regressor):
+    """Transformers, then a regressor.
+
+    Unlike a scikit-learn `Pipeline`, it hands each step the wavelengths that the step before left, with the groups
+    and the seed.
+    """
+
+    steps: Sequence[Estimator]
+    wavelengths: Wavelengths = None
+    random_state: Seed = 0
+
+    def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
+        grid = self.grid_
+        self.steps_: list[Estimator] = []
+        for step in map(clone, self.steps):
+            step.adopt(grid, self.random_state).fit(x, y, groups)
+            # Steps that have no use for wavelengths still pass them on.
+            step.grid_ = grid
+            self.steps_.append(step)
+            self.trials_ += step.trials_
+            if isinstance(step, Transformer):
+                x, grid = step.forward(x), step.output_grid()
+        self._cleaning = len(list(takewhile(lambda step: getattr(step, "cleans", False), self.steps_)))
+
+    def forward(self, x: Values) -> Values:
+        return self.from_cleaned(self.cleaned(x))
+
+    def cleaned(self, x: Values) -> Values:
+        """The input after the first steps, as far as it is still reflectance."""
+        return _through(self.steps_[: self._cleaning], x)
+
+    def from_cleaned(self, x: Values) -> Values:
+        return _through(self.steps_[self._cleaning :], x)
+
+    def cleaned_grid(self) -> Floats:
+        return self.steps_[self._cleaning].grid_
+
+    def used_grid(self) -> Floats:
+        grid: Floats = self.steps_[-1].used_grid()
+        return grid
+
+
+def _through(steps: Sequence[Estimator], x: Values) -> Values:
+    for step in steps:
+        x = step.forward(x)
+    return x

@@ -1,0 +1,83 @@
+"""Ridge and kernel ridge regression for every ridge value from one decomposition, with exact held-out errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fielddaemon_models.arrays import Floats, Indices
+
+
+class HeldOut:
+    """The errors that a linear smoother makes on each group when fitted without it, found without refitting."""
+
+    def __init__(self, groups: Indices) -> None:
+        _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        rows = np.argsort(codes, kind="stable")
+        # The groups of each size as one array, a row a group. A lone group cannot be held out: its rows are.
+        self._blocks = [
+            rows[sizes[codes[rows]] == size].reshape(-1, size)
+            for size in np.unique(sizes)
+            if size > 1 and len(sizes) > 1
+        ]
+
+    @property
+    def has_groups(self) -> bool:
+        return bool(self._blocks)
+
+    def errors(self, basis: Floats, shrinkage: Floats, y: Floats) -> Floats:
+        """For the smoother basis @ diag(s) @ basis.T, a column of errors for each column s of `shrinkage`."""
+        residuals = y[:, None] - basis @ (shrinkage * (y @ basis)[:, None])
+        errors: Floats = residuals / np.maximum(1 - (basis * basis) @ shrinkage, 1e-12)
+        for rows in self._blocks:
+            part = basis[rows]
+            identity = (1 + 1e-12) * np.eye(rows.shape[1])
+            for column, factors in enumerate(shrinkage.T):
+                hat = (part * factors) @ part.mT
+                errors[rows, column] = np.linalg.solve(identity - hat, residuals[rows, column, None])[..., 0]
+        return errors
+
+
+@dataclass(frozen=True)
+class RidgeFit:
+    ridge: float
+    weights: Floats
+    errors: Floats
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(np.mean(self.errors**2)))
+
+
+class KernelRidge:
+    """(K + ridge I)^-1 y for a centred target."""
+
+    def __init__(self, kernel: Floats) -> None:
+        values, self.basis = np.linalg.eigh(kernel)
+        self.values = np.maximum(values, 0)
+
+    def likeliest(self, y: Floats, ridges: Floats) -> Floats:
+        """The one ridge with the greatest marginal likelihood: a steadier choice than the least held-out error."""
+        total = self.values[:, None] + ridges
+        fit = np.log(np.maximum((y @ self.basis) ** 2 @ (1 / total), 1e-300))
+        return ridges[[np.argmin(len(y) * fit + np.log(total).sum(axis=0))]]
+
+    def best(self, y: Floats, ridges: Floats, held_out: HeldOut) -> RidgeFit:
+        total = self.values[:, None] + ridges
+        errors = held_out.errors(self.basis, self.values[:, None] / total, y)
+        choice = np.argmin((errors**2).sum(axis=0))
+        return RidgeFit(ridges[choice], self.basis @ (y @ self.basis / total[:, choice]), errors[:, choice])
+
+
+def linear_ridge(centred: Floats, y: Floats, ridges: Floats, held_out: HeldOut) -> RidgeFit:
+    """The best of `ridges` for centred inputs and target. A ridge of 0 gives least squares."""
+    basis, singular, rotation = np.linalg.svd(centred, full_matrices=False)
+    keep = singular > 1e-10 * singular[0]
+    basis, singular, rotation = basis[:, keep], singular[keep, None], rotation[keep]
+    shrinkage = singular**2 / (singular**2 + ridges)
+    # The intercept is refitted without each group too.
+    with_mean = np.column_stack([basis, np.full(len(y), len(y) ** -0.5)])
+    errors = held_out.errors(with_mean, np.vstack([shrinkage, np.ones(len(ridges))]), y)
+    choice = np.argmin((errors**2).sum(axis=0))
+    return RidgeFit(
+        ridges[choice], (y @ basis * (shrinkage / singular)[:, choice]) @ rotation, errors[:, choice]
+    )

@@ -1,0 +1,27 @@
+"""Steps that turn spectra into better spectra. None looks at the target."""
+
+from fielddaemon_models.preprocessing.binning import Binning
+from fielddaemon_models.preprocessing.crop import Crop
+from fielddaemon_models.preprocessing.cwt import CWT
+from fielddaemon_models.preprocessing.factors import EncodeFactors
+from fielddaemon_models.preprocessing.msc import MSC
+from fielddaemon_models.preprocessing.noisy_bands import DropNoisyBands
+from fielddaemon_models.preprocessing.savitzky_golay import Derivative, SavitzkyGolay
+from fielddaemon_models.preprocessing.scaling import MinMax, StandardScore
+from fielddaemon_models.preprocessing.snv import SNV
+from fielddaemon_models.preprocessing.splice import SpliceCorrection
+
+__all__ = [
+    "CWT",
+    "MSC",
+    "SNV",
+    "Binning",
+    "Crop",
+    "Derivative",
+    "DropNoisyBands",
+    "EncodeFactors",
+    "MinMax",
+    "SavitzkyGolay",
+    "SpliceCorrection",
+    "StandardScore",
+]

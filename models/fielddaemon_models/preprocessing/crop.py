@@ -1,0 +1,24 @@
+"""Keep one range of wavelengths."""
+
+import numpy as np
+
+from fielddaemon_models.arrays import Floats, Indices
+from fielddaemon_models.base import RangeLimit, Wavelengths
+from fielddaemon_models.errors import ModelError
+
+
+class Crop(RangeLimit):
+    """The bands from `start` to `end` nm, both included."""
+
+    start: float = 0.0
+    end: float = float("inf")
+    wavelengths: Wavelengths = None
+
+    def _select(self, x: Floats, y: Floats, groups: Indices) -> Indices:
+        bands = np.flatnonzero((self.grid_ >= self.start) & (self.grid_ <= self.end))
+        if not len(bands):
+            raise ModelError(
+                f"The recipe keeps {self.start:g}-{self.end:g} nm, but the spectra cover "
+                f"{self.grid_[0]:g}-{self.grid_[-1]:g} nm: change the recipe's crop."
+            )
+        return bands

@@ -1,0 +1,30 @@
+"""Turn text factors into numbers that imply no order."""
+
+import numpy as np
+
+from fielddaemon_models.arrays import Floats, Indices
+from fielddaemon_models.base import Transformer
+from fielddaemon_models.graph.tensor import Values
+
+
+class EncodeFactors(Transformer):
+    """`levels` has one entry a column: 0 for a number, which passes through, or how many values a text factor has.
+
+    A text factor arrives as its level's position, and leaves as one column of 0 or 1 for each level.
+    """
+
+    levels: tuple[int, ...] = ()
+
+    def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
+        self.levels_ = self.levels or (0,) * x.shape[1]
+
+    def forward(self, x: Values) -> Values:
+        return np.hstack(
+            [
+                np.maximum(1 - np.abs(x[:, [column]] - np.arange(count)), 0) if count else x[:, [column]]
+                for column, count in enumerate(self.levels_)
+            ]
+        )
+
+    def output_grid(self) -> Floats:
+        return np.repeat(self.grid_, np.maximum(self.levels_, 1))

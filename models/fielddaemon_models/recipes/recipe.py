@@ -1,0 +1,82 @@
+"""Read a recipe, and build its steps."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import charset_normalizer
+
+from fielddaemon_models.base import Estimator, Regressor
+from fielddaemon_models.errors import ModelError
+from fielddaemon_models.recipes.methods import METHODS
+
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+_LARGEST_FILE = 2**20
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    description: str
+    # One table a step: its `method`, and that method's settings.
+    step: list[dict[str, Any]]
+
+    @classmethod
+    def load(cls, name_or_path: str) -> Self:
+        """A shipped recipe by name, or a TOML file."""
+        path = SHIPPED.get(name_or_path, Path(name_or_path))
+        if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
+            raise ModelError(
+                f"There is no recipe {name_or_path}: give a TOML file, or one of {', '.join(SHIPPED)}."
+            )
+        try:
+            table = tomllib.loads(str(charset_normalizer.from_path(path).best() or ""))
+        except tomllib.TOMLDecodeError as error:
+            raise ModelError(f"The recipe {path} is not valid TOML: correct it ({error}).") from None
+        description, steps = table.pop("description", ""), table.pop("step", None)
+        if (
+            table
+            or not steps
+            or not isinstance(steps, list)
+            or not all(isinstance(each, dict) for each in steps)
+        ):
+            found = f", not {next(iter(table))}" if table else ""
+            raise ModelError(f"The recipe {path} must hold [[step]] tables and at most a description{found}.")
+        recipe = cls(path.stem, str(description), steps)
+        recipe.build()
+        return recipe
+
+    def build(self) -> list[Estimator]:
+        """The steps, unfitted."""
+        steps = [_build(table) for table in self.step]
+        if not isinstance(steps[-1], Regressor) or any(isinstance(step, Regressor) for step in steps[:-1]):
+            raise ModelError(f"The recipe {self.name} needs one regressor, such as kelm, as its last step.")
+        return steps
+
+    def with_at_most(self, max_bands: int) -> Self:
+        """The recipe with its last selector capped or, if it has none, with its regressor imitated on a few bands."""
+        tables = [dict(table) for table in self.step]
+        steps = self.build()
+        capped = [index for index, step in enumerate(steps) if hasattr(step, "max_bands")]
+        if capped:
+            tables[capped[-1]]["max_bands"] = max_bands
+        else:
+            tables[-1] = {"method": "compact", "max_bands": max_bands, "teacher": tables[-1]}
+        return type(self)(self.name, self.description, tables)
+
+
+def _build(table: dict[str, Any]) -> Estimator:
+    settings = {name: _setting(value) for name, value in table.items()}
+    name = settings.pop("method", None)
+    if not isinstance(name, str) or name.lower() not in METHODS:
+        raise ModelError(f"A recipe step has the unknown method {name!r}: choose from {', '.join(METHODS)}.")
+    method = METHODS[name.lower()]
+    return method(**method.checked_settings(settings))
+
+
+def _setting(value: Any) -> Any:
+    """A setting may itself be a step, or a list of them."""
+    if isinstance(value, list):
+        return [_setting(each) for each in value]
+    return _build(value) if isinstance(value, dict) else value

@@ -1,0 +1,85 @@
+"""The successive projections algorithm (Araújo et al. 2001)."""
+
+import numpy as np
+
+from fielddaemon_models.arrays import Floats, Indices, Mask
+from fielddaemon_models.base import Count, Seed, Selector
+from fielddaemon_models.numerics.folds import held_out_masks
+
+# Numbers in one batch of chains: about what a processor's cache holds.
+_BATCH = 400_000
+
+
+class SPA(Selector):
+    """From every band, grows a chain by adding the band that is least like those in it.
+
+    Keeps the start and length whose linear regression has the least leave-one-out error, or with groups the least
+    5-fold error. Each chain is a pivoted Cholesky factorisation of one shared Gram matrix.
+    """
+
+    min_bands: Count = 1
+    max_bands: Count = 24
+    random_state: Seed = 0
+
+    def _select(self, x: Floats, y: Floats, groups: Indices) -> Indices:
+        samples, bands = x.shape
+        folds = held_out_masks(groups, 5, self.random_state) if groups.max() + 1 < samples else None
+        fewest_rows = samples - (1 if folds is None else folds.sum(axis=1).max())
+        length = max(1, min(self.max_bands, bands, fewest_rows - 2))
+        x, y = x - x.mean(axis=0), y - y.mean()
+        # With the samples appended, the same row operations also give each chain's orthonormal basis.
+        gram = np.hstack([x.T @ x, x.T])
+        chains, errors = [], []
+        step = max(1, _BATCH // (length * gram.shape[1]))
+        for first in range(0, bands, step):
+            chain, basis = _grow(gram, np.arange(first, min(first + step, bands)), length)
+            chains.append(chain)
+            errors.append(_leave_one_out(basis, y) if folds is None else _cross_validated(basis, y, folds))
+        error = np.vstack(errors)
+        error[:, : min(self.min_bands, length) - 1] = np.inf
+        start, last = np.unravel_index(np.argmin(error), error.shape)
+        self.chain_ = np.vstack(chains)[start, : last + 1]
+        return np.unique(self.chain_)
+
+
+def _grow(gram: Floats, starts: Indices, length: int) -> tuple[Indices, Floats]:
+    """Each start's chain of bands, and its basis as (chains, length, samples)."""
+    bands = len(gram)
+    each = np.arange(len(starts))
+    norms = gram.diagonal()
+    remaining = np.tile(norms, (len(starts), 1))
+    factor = np.empty((len(starts), length, gram.shape[1]))
+    chain = np.empty((len(starts), length), np.intp)
+    for step in range(length):
+        pivot = chain[:, step] = remaining.argmax(axis=1) if step else starts
+        left = remaining[each, pivot]
+        # A band that adds nothing beyond rounding gets a zero basis vector, so it never lowers the error.
+        gain = np.where(left > 1e-12 * norms[pivot] + 1e-300, left, np.inf) ** -0.5
+        row = gram[pivot]
+        row -= (factor[each, :step, pivot][:, None] @ factor[:, :step])[:, 0]
+        np.multiply(row, gain[:, None], out=factor[:, step])
+        remaining -= np.square(factor[:, step, :bands])
+        remaining[each, pivot] = -1
+    return chain, factor[..., bands:]
+
+
+def _leave_one_out(basis: Floats, y: Floats) -> Floats:
+    residuals = y - np.cumsum(basis * (basis @ y)[..., None], axis=1)
+    leverage = 1 / len(y) + np.cumsum(basis * basis, axis=1)
+    error: Floats = np.square(residuals / np.maximum(1 - leverage, 1e-12)).sum(axis=2)
+    return error
+
+
+def _cross_validated(basis: Floats, y: Floats, folds: Mask) -> Floats:
+    error = np.zeros(basis.shape[:2])
+    for held in folds:
+        centred = basis - basis[..., ~held].mean(axis=2, keepdims=True)
+        target = y - y[~held].mean()
+        known = centred[..., ~held]
+        # Made orthonormal again on the training rows, in order, so that one solve serves every length.
+        rotated = np.linalg.solve(
+            np.linalg.cholesky(known @ known.mT + 1e-10 * np.eye(basis.shape[1])), centred
+        )
+        predicted = np.cumsum(rotated[..., held] * (rotated[..., ~held] @ target[~held])[..., None], axis=1)
+        error += np.square(predicted - target[held]).sum(axis=2)
+    return error

@@ -1,0 +1,102 @@
+"""How far an input is from the training data.
+
+`forward` gives two columns. *Novelty* is a fine measure, which widens the interval. *Excess* is a coarse one: above
+1, the input is not the kind of thing that the model knows, and gets no value.
+"""
+
+import functools
+
+import numpy as np
+
+from fielddaemon_models.arrays import Floats, Indices, in_32_bits
+from fielddaemon_models.base import Estimator, Wavelengths
+from fielddaemon_models.graph.tensor import Values, row_mean
+from fielddaemon_models.preprocessing import Binning, StandardScore
+
+_COMPONENTS = 8
+_ROWS_EXAMINED = 1000
+# Differences in shape below this share of the spectrum's size never count against it.
+_HARMLESS = 0.02
+# Real leaves of any species stay below 9 on the coarse distance; panels, soil and empty clips start at 13.
+_FURTHEST_SHAPE = 10.0
+# Half a leaf is 0.4 to 0.64 times as bright as a whole one, and whole ones are 0.8 to 1.2 times their mean.
+_BRIGHTNESS_ALLOWED = (0.65, 1.45)
+_FURTHEST_FACTOR = 1.0
+
+
+class SpectralDomain(Estimator):
+    """Splits a spectrum into its brightness and its shape, and compares each with the training spectra's."""
+
+    wavelengths: Wavelengths = None
+
+    def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
+        x = x[:: 1 + len(x) // _ROWS_EXAMINED]
+        self.binning_ = Binning(wavelengths=self.grid_).fit(x[:1])
+        spectra = _without_strays(self.binning_.forward(x))
+        mean = np.maximum(spectra.mean(axis=0), 0) + 1e-9
+        # Brightness is read where samples differ least: for leaves, the near-infrared plateau.
+        steadiness = (mean**2 / (spectra.var(axis=0) + 1e-4 * mean**2)) ** 2
+        self.meter_ = in_32_bits(steadiness / steadiness.sum() / mean)[:, None]
+        brightness, shapes = self._split(spectra)
+        # A training set that varies more allows more: twice as far as its extremes, on a logarithmic scale.
+        self.darkest_ = min(_BRIGHTNESS_ALLOWED[0], brightness.min() ** 2)
+        self.brightest_ = max(_BRIGHTNESS_ALLOWED[1], brightness.max() ** 2)
+        self.mean_ = in_32_bits(shapes.mean(axis=0))
+        centred = shapes - self.mean_
+        count = max(1, min(_COMPONENTS, len(centred) // 4, centred.shape[1] // 2))
+        self.axes_ = in_32_bits(np.linalg.svd(centred, full_matrices=False)[2][:count].T)
+        *variances, leftover, brightness_variance = self._squares(brightness, shapes).mean(axis=0)
+        size = self.mean_ @ self.mean_
+        fine = np.r_[
+            np.multiply(variances, count), leftover, count * brightness_variance
+        ] + 1e-6 * size / len(mean)
+        coarse = (np.r_[variances, 0, np.inf] + _HARMLESS**2 * size) * _FURTHEST_SHAPE**2
+        self.weights_ = 1 / np.column_stack([fine, coarse])
+
+    def _split(self, spectra: Values) -> tuple[Values, Values]:
+        brightness = np.maximum(spectra @ self.meter_, 1e-6)
+        return brightness, spectra / brightness
+
+    def _squares(self, brightness: Values, shapes: Values) -> Values:
+        """The square of each principal score, of what they leave unexplained, and of log brightness."""
+        centred = shapes - self.mean_
+        scores = centred @ self.axes_
+        explained = scores * scores
+        leftover = row_mean(centred * centred) * len(self.mean_) - row_mean(explained) * self.axes_.shape[1]
+        level = np.log(brightness)
+        return np.hstack([explained, np.abs(leftover), level * level])
+
+    def forward(self, x: Values) -> Values:
+        brightness, shapes = self._split(self.binning_.forward(x))
+        distances = np.sqrt(self._squares(brightness, shapes) @ self.weights_)
+        lighting = np.maximum(self.darkest_ / brightness, brightness / self.brightest_)
+        return np.hstack([distances[:, :1], np.maximum(distances[:, 1:], lighting)])
+
+
+def _without_strays(spectra: Floats) -> Floats:
+    """A panel or an empty clip among the training rows must not teach the check to accept them."""
+    shapes = spectra / (np.linalg.norm(spectra, axis=1, keepdims=True) + 1e-12)
+    distance = np.linalg.norm(shapes - np.median(shapes, axis=0), axis=1)
+    kept: Floats = spectra[distance <= max(3 * np.quantile(distance, 0.9), 0.2)]
+    return kept
+
+
+class FactorDomain(Estimator):
+    """Refuses text that training never saw, and a number further beyond its training range than that range is wide."""
+
+    levels: tuple[int, ...] = ()
+
+    def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
+        self.scaler_ = StandardScore().fit(x)
+        text = np.array(self.levels) > 0
+        self.numeric_ = (~text / max((~text).sum(), 1))[:, None]
+        self.middle_ = (x.min(axis=0) + x.max(axis=0)) / 2
+        self.reach_ = np.where(
+            text, np.ptp(x, axis=0) / 2 + 0.5, np.ptp(x, axis=0) * (0.5 + _FURTHEST_FACTOR) + 1e-9
+        )
+
+    def forward(self, x: Values) -> Values:
+        scores = self.scaler_.forward(x)
+        beyond = np.abs(x - self.middle_) / self.reach_
+        excess = functools.reduce(np.maximum, (beyond[:, [column]] for column in range(len(self.levels))))
+        return np.hstack([np.sqrt((scores * scores) @ self.numeric_), excess])

@@ -1,0 +1,126 @@
+"""Fit, validate and export one recipe."""
+
+import dataclasses
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import numpy as np
+
+from fielddaemon_models.arrays import Floats, Mask
+from fielddaemon_models.errors import ModelError
+from fielddaemon_models.graph.emit import needed_columns
+from fielddaemon_models.graph.export import model_file
+from fielddaemon_models.graph.tensor import Input
+from fielddaemon_models.recipes import Recipe
+from fielddaemon_models.regressors import PLSR
+from fielddaemon_models.runtime import Model, ModelInfo
+from fielddaemon_models.runtime.info import Scores, SelfTest
+from fielddaemon_models.training.interval import Interval
+from fielddaemon_models.training.predictor import Predictor
+from fielddaemon_models.training.samples import Samples
+from fielddaemon_models.training.scores import has_skill, scores
+from fielddaemon_models.training.validation import Progress, outer_folds, validate
+
+_LIBRARIES = ("fielddaemon", "numpy", "scipy", "scikit-learn", "skl2onnx", "onnxruntime")
+# How closely the graph must agree with the fitted estimators, as a share of the target's standard deviation.
+AGREEMENT = 1e-6
+
+
+@dataclass(frozen=True)
+class Training:
+    """The model file, and what a report shows about it."""
+
+    file: bytes
+    info: ModelInfo
+    predictor: Predictor
+    samples: Samples
+    # For each sample, from a model that had not seen it.
+    predicted: Floats
+    half_width: Floats
+    baseline: Scores
+    test_samples: Samples | None
+    test_predicted: Floats | None
+
+
+def train(
+    samples: Samples,
+    recipe: Recipe,
+    *,
+    target: str,
+    name: str | None = None,
+    unit: str = "",
+    test: Mask | None = None,
+    seed: int = 0,
+    panel_calibrated: bool = False,
+    progress: Progress | None = None,
+) -> Training:
+    """The rows marked in `test` take no part in fitting or validation, and are predicted once, at the end."""
+    test_samples = None
+    if test is not None:
+        _check_apart(samples, test)
+        samples, test_samples = samples[~test], samples[test]
+    folds = outer_folds(samples, seed)
+    plsr = [PLSR()] if samples.factors else Recipe.load("plsr").build()
+    fitted, baseline = validate([recipe.build(), plsr], samples, folds, seed, progress)
+    predictor = fitted.predictor
+    interval = Interval(samples.y, fitted.predicted, fitted.novelty)
+    validation = scores(samples.y, fitted.predicted)
+    test_predicted = predictor.assess(test_samples.x)[0][:, 0] if test_samples else None
+
+    outputs = predictor.outputs(source := Input(samples.x.shape[1]), interval)
+    reads = next(columns for tensor, columns in needed_columns(outputs) if tensor is source)
+    typical = samples.x[[np.argmin(predictor.assess(samples.x[:100])[2])]]
+    used = predictor.chain.used_grid()
+    info = ModelInfo(
+        name=name or target,
+        target=target,
+        unit=unit,
+        wavelengths=[] if samples.wavelengths is None else samples.wavelengths.tolist(),
+        factors=samples.factors,
+        reads=[(run[0], run[-1] + 1) for run in np.split(reads, np.flatnonzero(np.diff(reads) > 1) + 1)],
+        features=len(used),
+        bands=[] if samples.factors else used.round(1).tolist(),
+        panel_calibrated=panel_calibrated,
+        recipe=dataclasses.asdict(recipe),
+        validation=validation,
+        validation_method=f"nested {len(folds)}-fold cross-validation by {'group' if samples.groups else 'sample'}",
+        test=None
+        if test_samples is None or test_predicted is None
+        else scores(test_samples.y, test_predicted),
+        has_skill=has_skill(validation, samples.repeats.max() + 1),
+        samples=len(samples.y),
+        data_sha256=samples.sha256(),
+        seed=seed,
+        versions={"python": platform.python_version()} | {each: version(each) for each in _LIBRARIES},
+        self_test=SelfTest(
+            inputs=typical[0, reads].tolist(),
+            outputs=np.ravel(predictor.outputs(typical, interval)[:3]).tolist(),
+            tolerance=AGREEMENT * samples.y.std(),
+        ),
+    )
+    file = model_file(predictor.chain, outputs, info)
+    # Opening it runs the self-test: a file that would fail in the field is never written.
+    Model(file, "The new model")
+    half_width = interval.half_width(fitted.predicted, fitted.novelty)
+    return Training(
+        file,
+        info,
+        predictor,
+        samples,
+        fitted.predicted,
+        half_width,
+        scores(samples.y, baseline.predicted),
+        test_samples,
+        test_predicted,
+    )
+
+
+def _check_apart(samples: Samples, test: Mask) -> None:
+    if not test.any():
+        raise ModelError("The test set has no sample with a value: check how it was named.")
+    shared = test & np.isin(samples.repeats, samples.repeats[~test])
+    if shared.any():
+        raise ModelError(
+            f"Sample {samples.ids[np.argmax(shared)]} is in both the training and the test set: keep it in one."
+        )

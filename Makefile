@@ -4,13 +4,16 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Debian keeps mosquitto in /usr/sbin, which an ordinary user's PATH lacks.
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: demo test lint wheel system-packages
+.PHONY: demo test bench lint wheel system-packages
 
 demo: .venv-demo/installed
 	.venv-demo/bin/fielddaemon demo
 
 test: system-packages lint wheel
 	$(BIN)/pytest -n 2 --dist worksteal
+
+bench: system-packages .venv/installed
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

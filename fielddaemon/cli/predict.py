@@ -61,8 +61,7 @@ def inspect(
         "features": info.features,
         "recipe": f"{info.recipe['name']}: {', '.join(step['method'] for step in info.recipe['step'])}",
         "samples": info.samples,
-        "validation": f"{info.validation}, by {info.validation_method}"
-        + ("" if info.has_skill else ": no skill"),
+        "validation": f"{info.validation}, by {info.validation_method}" + ("" if info.has_skill else ": no skill"),
         "test": info.test or "none",
         "sha256": model.sha256,
     }

@@ -54,9 +54,7 @@ def reference(
 @ctl.command()
 def measure(
     context: typer.Context,
-    sample_id: Annotated[
-        str | None, typer.Argument(help="By default, the station's name and a count.")
-    ] = None,
+    sample_id: Annotated[str | None, typer.Argument(help="By default, the station's name and a count.")] = None,
 ) -> None:
     """Measure the sample that is in place. Fails if the measurement is rejected."""
     _send(context, command="measure", sample_id=sample_id)

@@ -17,33 +17,27 @@ def train(
     target: Annotated[str, typer.Option(help="The column to predict.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     id_column: Annotated[str | None, typer.Option("--id", help="The column of sample IDs.")] = None,
-    group: Annotated[
-        str | None, typer.Option(help="Validate on whole groups of this column, such as plots.")
-    ] = None,
-    split: Annotated[
-        str | None, typer.Option(help="COLUMN or COLUMN=VALUE: rows to keep as a final test.")
-    ] = None,
+    group: Annotated[str | None, typer.Option(help="Validate on whole groups of this column, such as plots.")] = None,
+    split: Annotated[str | None, typer.Option(help="COLUMN or COLUMN=VALUE: rows to keep as a final test.")] = None,
     factors: Annotated[str, typer.Option(help="Predict from these columns (A,B,C) instead of spectra.")] = "",
     unit: Annotated[str, typer.Option(help="The target's unit.")] = "",
     recipe: Annotated[str | None, typer.Option(help="A shipped recipe's name, or a TOML file.")] = None,
-    max_bands: Annotated[
-        int | None, typer.Option(min=1, help="Make a compact model of at most N bands.")
-    ] = None,
+    max_bands: Annotated[int | None, typer.Option(min=1, help="Make a compact model of at most N bands.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     name: Annotated[str | None, typer.Option(help="The T in pred_T. By default, the target.")] = None,
 ) -> None:
-    """Train and validate a model."""
+    """Train and validate a model, and write a report beside it."""
     with needs_extra("train"):
         from fielddaemon.cli.progress import progress_bar, tell
         from fielddaemon.tables import read_spectra
+        from fielddaemon.training.report import training_report
         from fielddaemon.training.samples import test_rows, usable_samples
+        from fielddaemon.training.summary import summary
         from fielddaemon_models import training
         from fielddaemon_models.recipes import Recipe
 
     if output.suffix.lower() != ".onnx" or not output.parent.is_dir():
-        raise UserError(
-            f"Cannot write the model to {output}: give a name ending in .onnx, in a folder that exists."
-        )
+        raise UserError(f"Cannot write the model to {output}: give a name ending in .onnx, in a folder that exists.")
     factor_names = [each for each in factors.split(",") if each.strip()]
     steps = Recipe.load(recipe or ("factors" if factor_names else "default"))
     table = read_spectra(data, id_column)
@@ -63,4 +57,6 @@ def train(
     partial = output.with_name(output.name + ".partial")
     partial.write_bytes(result.file)
     partial.replace(output)
-    tell(f"R² {result.info.validation.r2:.3f}")
+    report = output.with_suffix(".html")
+    report.write_text(training_report(result), encoding="utf-8")
+    tell(summary(result, output, report))

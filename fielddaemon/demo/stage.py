@@ -43,9 +43,7 @@ def train(folder: Path) -> SpectraTable:
 
 
 @contextmanager
-def station_on_simulator(
-    folder: Path, leaves: SpectraTable, broker_port: int
-) -> Iterator[tuple[Station, Simulator]]:
+def station_on_simulator(folder: Path, leaves: SpectraTable, broker_port: int) -> Iterator[tuple[Station, Simulator]]:
     with Simulator(Leaves(leaves.ids, leaves.wavelengths, leaves.reflectance)) as simulator:
         config = folder / "station.toml"
         config.write_text(

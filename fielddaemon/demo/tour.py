@@ -48,9 +48,7 @@ def run() -> None:
     _report(results, leaves.numbers(TARGET).tolist(), usual_rmse, mistake)
 
 
-def _report(
-    results: list[dict[str, Any]], laboratory: list[float], usual_rmse: float, mistake: dict[str, Any]
-) -> None:
+def _report(results: list[dict[str, Any]], laboratory: list[float], usual_rmse: float, mistake: dict[str, Any]) -> None:
     print(f"Nitrogen in {UNIT} of dry mass, as a subscriber to {TOPIC} received it:\n")
     print(f"{'sample':<10}{'laboratory':>10}{'predicted':>11}{'interval':>16}  flags")
     errors = []

@@ -8,9 +8,7 @@ from fielddaemon.errors import UserError
 
 MAX_BYTES = 4096
 
-SampleId = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")
-]
+SampleId = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
 
 
 class _Command(BaseModel):

@@ -64,9 +64,7 @@ class Core:
                 self._queue.put(None)
             thread.join()
 
-    def _work(
-        self, handlers: Mapping[type[Command], Callable[[Any], Reply]], attend: Callable[[], float]
-    ) -> None:
+    def _work(self, handlers: Mapping[type[Command], Callable[[Any], Reply]], attend: Callable[[], float]) -> None:
         while True:
             with self._gate:
                 if self._stopping and self._queue.empty():
@@ -78,9 +76,7 @@ class Core:
                 continue
             if request:
                 command, outcome = request
-                outcome.set_result(
-                    _STOPPING if self._stopping else _carry_out(handlers[type(command)], command)
-                )
+                outcome.set_result(_STOPPING if self._stopping else _carry_out(handlers[type(command)], command))
 
 
 def _carry_out(handler: Callable[[Any], Reply], command: Command) -> Reply:

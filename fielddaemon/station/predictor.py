@@ -71,9 +71,7 @@ class Predictor:
             estimates.words.append(", ".join([words, *flags]))
         return estimates
 
-    def _apply(
-        self, model: "Model", reflectance: Floats, wavelengths: Floats
-    ) -> tuple[list[float], tuple[str, ...]]:
+    def _apply(self, model: "Model", reflectance: Floats, wavelengths: Floats) -> tuple[list[float], tuple[str, ...]]:
         try:
             predicted = model.predict(reflectance[None], wavelengths)
         except Exception as error:  # no fault in a model may cost the measurement

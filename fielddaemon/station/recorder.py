@@ -11,9 +11,7 @@ from fielddaemon.station.procedure.readings import Fault
 
 
 class Recorder:
-    def __init__(
-        self, station: str, journal: Journal, predictor: Predictor, committed: Callable[[], None]
-    ) -> None:
+    def __init__(self, station: str, journal: Journal, predictor: Predictor, committed: Callable[[], None]) -> None:
         self._station = station
         self._journal = journal
         self._predictor = predictor

@@ -39,9 +39,7 @@ def load_settings(path: Path) -> StationSettings:
 
 def _explain(error: ErrorDetails) -> str:
     """Never quotes the value, which might be a secret."""
-    key = ".".join(
-        part if part.isprintable() else repr(part) for part in error["loc"] if isinstance(part, str)
-    )
+    key = ".".join(part if part.isprintable() else repr(part) for part in error["loc"] if isinstance(part, str))
     match error["type"]:
         case "extra_forbidden":
             return f"{key} is not a setting: check its spelling, and the [section] that it is under"

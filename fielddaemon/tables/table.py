@@ -52,6 +52,4 @@ def find_column(names: Sequence[str], wanted: str) -> str:
     for name in names:
         if name.casefold() == wanted.strip().casefold():
             return name
-    raise UserError(
-        f"There is no column {wanted!r}: choose from {', '.join(names[:20]) or 'a table that has it'}."
-    )
+    raise UserError(f"There is no column {wanted!r}: choose from {', '.join(names[:20]) or 'a table that has it'}.")

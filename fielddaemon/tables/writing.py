@@ -23,6 +23,5 @@ def print_csv(rows: Iterable[Iterable[str | float | None]]) -> None:
     """Rows to stdout in UTF-8. NaN and None become empty cells."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     csv.writer(sys.stdout, lineterminator="\n").writerows(
-        [as_text(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row]
-        for row in rows
+        [as_text(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row] for row in rows
     )

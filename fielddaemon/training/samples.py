@@ -38,9 +38,7 @@ def usable_samples(
     rows &= ~incomplete
     groups = [label.casefold() for label in table.text(group)] if group else None
     if groups and (ungrouped := rows & (np.array(groups) == "")).any():
-        raise UserError(
-            f"Column {group} is empty for {_some(table.ids, ungrouped)}: give every sample its group."
-        )
+        raise UserError(f"Column {group} is empty for {_some(table.ids, ungrouped)}: give every sample its group.")
     return Samples(x, y, table.ids, wavelengths, described, groups)[rows], rows
 
 
@@ -65,19 +63,13 @@ def _factor(table: SpectraTable, name: str, target: str, rows: Mask) -> Factor:
     name = table.column_name(name)
     if name == table.column_name(target):
         raise UserError(f"{name} is the target, so it cannot also be a factor: take it out of --factors.")
-    cells = [
-        cell
-        for cell, used in zip(table.text(name), rows, strict=True)
-        if used and cell.casefold() not in MISSING
-    ]
+    cells = [cell for cell, used in zip(table.text(name), rows, strict=True) if used and cell.casefold() not in MISSING]
     # Mostly numbers means numbers with a typing error, which `numbers` will name.
     if 2 * sum(cell.lstrip("+-.")[:1].isdigit() and not cell[-1].isalpha() for cell in cells) >= len(cells):
         return Factor(name=name)
     levels = sorted({cell.casefold(): cell for cell in cells}.values())
     if len(levels) > _MOST_LEVELS:
-        raise UserError(
-            f"The factor {name} has {len(levels)} different texts: group them into at most {_MOST_LEVELS}."
-        )
+        raise UserError(f"The factor {name} has {len(levels)} different texts: group them into at most {_MOST_LEVELS}.")
     return Factor(name=name, levels=levels)
 
 
@@ -85,9 +77,7 @@ def _present_bands(table: SpectraTable, rows: Mask, tell: Callable[[str], None])
     known = np.isfinite(table.reflectance)[rows]
     known = known[known.any(axis=1)]
     if not len(known):
-        raise UserError(
-            "The data hold no spectra: head each band with its wavelength in nm, or use --factors."
-        )
+        raise UserError("The data hold no spectra: head each band with its wavelength in nm, or use --factors.")
     present = known.mean(axis=0) >= _MOSTLY_PRESENT
     if present.all():
         return table.reflectance, table.wavelengths
@@ -98,5 +88,5 @@ def _present_bands(table: SpectraTable, rows: Mask, tell: Callable[[str], None])
 
 
 def _some(ids: Sequence[str], rows: Mask) -> str:
-    names = [ids[row] for row in np.flatnonzero(rows)]
+    names = [ids[row] for row in np.flatnonzero(rows).tolist()]
     return ", ".join(names[:10]) + (" and more" if len(names) > 10 else "")

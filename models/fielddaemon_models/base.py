@@ -42,7 +42,7 @@ class Estimator(BaseEstimator):
     @classmethod
     def checked_settings(cls, settings: dict[str, Any]) -> dict[str, Any]:
         """The settings as their declared types, or a ModelError that names the first wrong one."""
-        schema = _schema(cls)
+        schema = _schema(cls)  # type: ignore[arg-type]  # mypy takes the class for an unhashable instance
         try:
             checked = schema(**settings)
         except pydantic.ValidationError as error:
@@ -71,13 +71,9 @@ class Estimator(BaseEstimator):
         else:
             x, target = validate_data(self, X, dtype=np.float64), np.empty(0)
         given = getattr(self, "wavelengths", None)
-        self.grid_: Floats = (
-            np.arange(x.shape[1], dtype=np.float64) if given is None else np.asarray(given, float)
-        )
+        self.grid_: Floats = np.arange(x.shape[1], dtype=np.float64) if given is None else np.asarray(given, float)
         if self.grid_.shape != x.shape[1:]:
-            raise ModelError(
-                f"{type(self).__name__} has {self.grid_.size} wavelengths for {x.shape[1]} bands."
-            )
+            raise ModelError(f"{type(self).__name__} has {self.grid_.size} wavelengths for {x.shape[1]} bands.")
         self.trials_: list[Trial] = []
         codes = np.arange(len(x)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
         self._fit(x, np.asarray(target, dtype=np.float64), codes)

@@ -88,9 +88,7 @@ _ERRBYTES = {
     **{-15 - n: f"{detector} optimisation failed" for n, detector in enumerate(DETECTORS)},
     **{-20 - n: f"{detector} interpolation failed" for n, detector in enumerate(DETECTORS)},
 }
-_RESTORE_ERRBYTES = {
-    -1 - n: f"{part} settings not loaded" for n, part in enumerate(("instrument", *DETECTORS))
-}
+_RESTORE_ERRBYTES = {-1 - n: f"{part} settings not loaded" for n, part in enumerate(("instrument", *DETECTORS))}
 _RECORD_START = re.compile(b"|".join(re.escape(code.to_bytes(4)) for code in (OK, *_HEADERS)))
 
 # All that can be sent. The flash holds the factory calibration, so SAVE, ERASE, INIT,1 and INIT,2 are absent.

@@ -73,9 +73,7 @@ class Scan:
     session: int = 0  # FieldSpec.session when it was taken
 
 
-def decode_scan(
-    record: bytes, instrument: Instrument, settings: Settings | None, samples: int, session: int
-) -> Scan:
+def decode_scan(record: bytes, instrument: Instrument, settings: Settings | None, samples: int, session: int) -> Scan:
     """Read a successful spectrum record. `settings` stands in where the firmware sends no header."""
     counts = np.frombuffer(record, ">f4", offset=len(record) - 4 * POINTS).astype(np.float32)
     if not (np.abs(counts) < 4 * FULL_SCALE).all():

@@ -30,9 +30,7 @@ class Simulator:
         simulator.inject(Fault("cut"))
     """
 
-    def __init__(
-        self, leaves: Leaves, port: int = 0, conditions: Conditions | None = None, seed: int = 0
-    ) -> None:
+    def __init__(self, leaves: Leaves, port: int = 0, conditions: Conditions | None = None, seed: int = 0) -> None:
         self.port = port
         self.stage = Stage(leaves)
         self.conditions = conditions or Conditions()

@@ -24,9 +24,7 @@ def ask(state_dir: Path, command: dict[str, object]) -> dict[str, Any]:
                 f"You may not use the station in {state_dir}: run ctl as its user, or join its group."
             ) from error
         except OSError as error:
-            raise UserError(
-                f"No station is running in {state_dir}: start it with fielddaemon run."
-            ) from error
+            raise UserError(f"No station is running in {state_dir}: start it with fielddaemon run.") from error
         try:
             link.sendall(json.dumps(command).encode() + b"\n")
             with link.makefile("rb") as replies:

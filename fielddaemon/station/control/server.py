@@ -36,8 +36,7 @@ class ControlServer:
         except OSError as error:
             self._listener.close()
             raise UserError(
-                f"Cannot make {self._path} ({error.strerror}): "
-                "choose a writable state_dir on a Linux file system."
+                f"Cannot make {self._path} ({error.strerror}): choose a writable state_dir on a Linux file system."
             ) from error
         self._listener.listen()
         return self

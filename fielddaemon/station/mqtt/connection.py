@@ -68,9 +68,7 @@ class Connection:
         """Exchange packets until something happens, `wakeup` is readable, or the time is up."""
         link = self._socket()
         timeout = max(0, min(timeout, (self._client.keepalive or KEEPALIVE_S) / 4))
-        readable, writable, _ = select.select(
-            [link, wakeup], [link] if self._client.want_write() else [], [], timeout
-        )
+        readable, writable, _ = select.select([link, wakeup], [link] if self._client.want_write() else [], [], timeout)
         if link in readable:
             self._client.loop_read()
         if writable:

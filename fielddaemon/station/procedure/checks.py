@@ -20,9 +20,7 @@ DEEPEST_PANEL_WATER_BAND = 0.65
 DARKEST_SAMPLE, DARKEST_LIT_CLIP = 0.12, 0.005
 DARKEST_PANEL, BRIGHTEST_SAMPLE = 0.75, 1.25
 
-UNLIT = Fault(
-    "too_little_light", "Too little light reaches the fibre: switch the lamp on, and take off the cap."
-)
+UNLIT = Fault("too_little_light", "Too little light reaches the fibre: switch the lamp on, and take off the cap.")
 NOT_A_PANEL = Fault(
     "not_a_panel",
     "This looks like a leaf, not the white panel: put the panel in place and take the reference.",

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, numpy_helper
+from onnx import numpy_helper
+from onnx.helper import np_dtype_to_tensor_dtype
 from scipy import sparse
 
 from fielddaemon_models.arrays import Indices, Mask
@@ -79,32 +80,43 @@ class Emitter:
         return output
 
     def constant(self, array: Any) -> str:
+        """Stored once, and as compactly as loses nothing. onnxruntime unpacks constants when it loads the file."""
         array = np.asarray(array)
         key = (array.dtype.char, array.shape, array.tobytes())
         if key not in self._shared:
-            stored = _narrowed(array)
-            name = self._new_name()
-            content = numpy_helper.from_array(stored)
-            self._container.add_initializer(name, content.data_type, stored.shape, content)
-            self._shared[key] = name if stored is array else self.node("Cast", name, to=TensorProto.DOUBLE)
+            mostly_zero = array.size > 256 and np.count_nonzero(array) < array.size / 2
+            self._shared[key] = self._scattered(array) if mostly_zero else self._stored(array)
         return self._shared[key]
+
+    def _stored(self, array: Any) -> str:
+        narrow, name = _narrowed(array), self._new_name()
+        content = numpy_helper.from_array(narrow)
+        self._container.add_initializer(name, content.data_type, narrow.shape, content)
+        return name if narrow is array else self.node("Cast", name, to=np_dtype_to_tensor_dtype(array.dtype))
+
+    def _scattered(self, array: Any) -> str:
+        zeros = self.node("Expand", self.constant(np.zeros(1, array.dtype)), self._integers([array.size]))
+        places = np.flatnonzero(array)
+        flat = self.node("ScatterElements", zeros, self._integers(places), self.constant(array.flat[places]))
+        return self.node("Reshape", flat, self._integers(array.shape))
+
+    def _integers(self, values: Any) -> str:
+        return self.constant(np.asarray(values, np.int64))
 
     def _compute(self, tensor: Tensor, columns: Indices) -> tuple[str, Indices]:
         if isinstance(tensor, Constant):
             return self.constant(tensor.array[:, columns]), columns
         sources = list(_sources(tensor, columns))
-        inputs = [
-            self._pick(*self._emitted[source.serial], wanted) for source, wanted in sources if len(wanted)
-        ]
+        inputs = [self._pick(*self._emitted[source.serial], wanted) for source, wanted in sources if len(wanted)]
         if isinstance(tensor, Opaque):
+            inputs += map(self.constant, tensor.parameters)
             return self.node(tensor.operator, *inputs, **tensor.attributes), np.arange(tensor.width)
         if isinstance(tensor, Linear):
             return self._product(inputs[0], tensor.matrix[:, columns][sources[0][1]]), columns
         if isinstance(tensor, Elementwise):
             names = iter(inputs)
             operands = [
-                next(names) if isinstance(each, Tensor) else self._per_column(each, columns)
-                for each in tensor.operands
+                next(names) if isinstance(each, Tensor) else self._per_column(each, columns) for each in tensor.operands
             ]
             return self.node(tensor.operator, *operands), columns
         return self._join(inputs), columns
@@ -130,14 +142,14 @@ class Emitter:
     def _pick(self, name: str, held: Indices, wanted: Indices) -> str:
         if np.array_equal(held, wanted):
             return name
-        positions = np.searchsorted(held, wanted).astype(np.int32)
+        positions = np.searchsorted(held, wanted)
         key = (name, positions.tobytes())
         if key not in self._shared:
             if (np.diff(positions) == 1).all():
-                bounds = (np.array([each], np.int64) for each in (positions[0], positions[-1] + 1, 1))
-                self._shared[key] = self.node("Slice", name, *map(self.constant, bounds))
+                start_stop_axis = [positions[0]], [positions[-1] + 1], [1]
+                self._shared[key] = self.node("Slice", name, *map(self._integers, start_stop_axis))
             else:
-                self._shared[key] = self.node("Gather", name, self.constant(positions), axis=1)
+                self._shared[key] = self.node("Gather", name, self._integers(positions), axis=1)
         return self._shared[key]
 
     def _new_name(self) -> str:
@@ -147,7 +159,7 @@ class Emitter:
 
 def _narrowed(array: Any) -> Any:
     """The array in the smallest type that holds it exactly."""
-    if array.dtype == np.float64 and array.size > 16:
+    if array.size > 16:
         for dtype in (np.uint16, np.float32):
             with np.errstate(invalid="ignore", over="ignore"):
                 narrow = array.astype(dtype)

@@ -73,6 +73,9 @@ def model_file(estimator: Estimator, outputs: Sequence[Tensor], info: layout.Mod
         model_optim=False,
     )
     graph.ir_version = _IR_VERSION
+    # skl2onnx declares the lowest version that happens to do.
+    for opset in graph.opset_import:
+        opset.version = _OPSETS[opset.domain]
     onnx.helper.set_model_props(
         graph,
         {

@@ -51,9 +51,7 @@ class Tensor(NDArrayOperatorsMixin):
             return Linear(*operands)
         return Elementwise(_ELEMENTWISE[ufunc], operands)
 
-    def __array_function__(
-        self, function: Callable[..., Any], types: Any, arguments: Any, options: Any
-    ) -> Any:
+    def __array_function__(self, function: Callable[..., Any], types: Any, arguments: Any, options: Any) -> Any:
         if function is np.hstack:
             return Joined(*arguments)
         if function is np.where:
@@ -105,11 +103,14 @@ class Linear(Tensor):
 
 
 class Opaque(Tensor):
-    """Any ONNX operator. It is given every column of its inputs."""
+    """Any ONNX operator. It is given every column of its inputs, and then the constant `parameters`."""
 
-    def __init__(self, operator: str, width: int, *inputs: Tensor, **attributes: Any) -> None:
+    def __init__(
+        self, operator: str, width: int, *inputs: Tensor, parameters: Sequence[Any] = (), **attributes: Any
+    ) -> None:
         super().__init__(width, *inputs)
         self.operator = operator
+        self.parameters = parameters
         self.attributes = attributes
 
 
@@ -129,9 +130,16 @@ def row_mean(x: Values) -> Values:
 
 def dot_rows(x: Values, others: Values, count: int) -> Values:
     """The inner product of each row of `x` with each of the `count` rows of `others`."""
+    return Opaque("Gemm", count, x, others, transB=1) if isinstance(x, Tensor) else x @ others.T
+
+
+def padded(x: Values, before: int, after: int) -> Values:
+    """With columns of zeros on either side."""
+    if not before + after:
+        return x
     if isinstance(x, Tensor):
-        return Opaque("MatMul", count, x, Opaque("Transpose", count, others))
-    return x @ others.T
+        return Opaque("Pad", before + x.width + after, x, parameters=[np.array([0, before, 0, after], np.int64)])
+    return np.pad(x, ((0, 0), (before, after)))
 
 
 def sigmoid(x: Values) -> Values:

@@ -78,6 +78,4 @@ def linear_ridge(centred: Floats, y: Floats, ridges: Floats, held_out: HeldOut) 
     with_mean = np.column_stack([basis, np.full(len(y), len(y) ** -0.5)])
     errors = held_out.errors(with_mean, np.vstack([shrinkage, np.ones(len(ridges))]), y)
     choice = np.argmin((errors**2).sum(axis=0))
-    return RidgeFit(
-        ridges[choice], (y @ basis * (shrinkage / singular)[:, choice]) @ rotation, errors[:, choice]
-    )
+    return RidgeFit(ridges[choice], (y @ basis * (shrinkage / singular)[:, choice]) @ rotation, errors[:, choice])

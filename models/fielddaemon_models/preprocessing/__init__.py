@@ -1,5 +1,6 @@
 """Steps that turn spectra into better spectra. None looks at the target."""
 
+from fielddaemon_models.base import Estimator
 from fielddaemon_models.preprocessing.binning import Binning
 from fielddaemon_models.preprocessing.crop import Crop
 from fielddaemon_models.preprocessing.cwt import CWT
@@ -25,3 +26,18 @@ __all__ = [
     "SpliceCorrection",
     "StandardScore",
 ]
+
+# The name by which a recipe asks for each.
+METHODS: dict[str, type[Estimator]] = {
+    "crop": Crop,
+    "drop-noisy-bands": DropNoisyBands,
+    "splice-correction": SpliceCorrection,
+    "binning": Binning,
+    "savitzky-golay": SavitzkyGolay,
+    "derivative": Derivative,
+    "cwt": CWT,
+    "snv": SNV,
+    "msc": MSC,
+    "min-max": MinMax,
+    "standard-score": StandardScore,
+}

@@ -31,7 +31,7 @@ class Binning(Transformer):
         self.filter_ = Filter(np.arange(len(bins)), bins, 1 / np.array(sizes)[bins], len(bins))
 
     def forward(self, x: Values) -> Values:
-        return self.filter_(x)
+        return x if self.filter_.matrix.shape[1] == len(self.grid_) else self.filter_(x)
 
     def output_grid(self) -> Floats:
         centres: Floats = self.filter_(self.grid_[None])[0].round(6)

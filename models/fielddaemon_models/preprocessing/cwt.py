@@ -23,9 +23,7 @@ def _integrated(name: str) -> tuple[Floats, Floats]:
     try:
         wavelet = pywt.DiscreteContinuousWavelet(name)
     except ValueError:
-        raise ModelError(
-            f"There is no wavelet {name!r}: use a PyWavelets name, such as db4 or mexh."
-        ) from None
+        raise ModelError(f"There is no wavelet {name!r}: use a PyWavelets name, such as db4 or mexh.") from None
     *functions, points = wavelet.wavefun(_PRECISION)
     psi = functions[0] if isinstance(wavelet, pywt.ContinuousWavelet) else functions[1]
     if np.iscomplexobj(psi):
@@ -45,9 +43,7 @@ class CWT(Transformer):
 
     def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
         integral, points = _integrated(self.wavelet)
-        positions = np.arange(self.scale * (points[-1] - points[0]) + 1) / (
-            self.scale * (points[1] - points[0])
-        )
+        positions = np.arange(self.scale * (points[-1] - points[0]) + 1) / (self.scale * (points[1] - points[0]))
         samples = integral[positions[positions < len(integral)].astype(int)]
         taps = np.sqrt(self.scale) * np.diff(samples, prepend=0, append=0)
         bands = np.arange(len(self.grid_))[:, None]

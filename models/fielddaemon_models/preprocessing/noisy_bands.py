@@ -34,7 +34,5 @@ class DropNoisyBands(RangeLimit):
         # One spoilt scan must not take every band with it.
         bad = bad[bad.mean(axis=1) < 0.5]
         noisy = self.grid_[bad.sum(axis=0) > 1 + 0.01 * len(bad)]
-        near = np.searchsorted(noisy, self.grid_ + _MARGIN_NM) > np.searchsorted(
-            noisy, self.grid_ - _MARGIN_NM
-        )
+        near = np.searchsorted(noisy, self.grid_ + _MARGIN_NM) > np.searchsorted(noisy, self.grid_ - _MARGIN_NM)
         return np.arange(len(near)) if near.all() else np.flatnonzero(~near)

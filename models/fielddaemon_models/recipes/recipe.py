@@ -27,20 +27,13 @@ class Recipe:
         """A shipped recipe by name, or a TOML file."""
         path = SHIPPED.get(name_or_path, Path(name_or_path))
         if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
-            raise ModelError(
-                f"There is no recipe {name_or_path}: give a TOML file, or one of {', '.join(SHIPPED)}."
-            )
+            raise ModelError(f"There is no recipe {name_or_path}: give a TOML file, or one of {', '.join(SHIPPED)}.")
         try:
             table = tomllib.loads(str(charset_normalizer.from_path(path).best() or ""))
         except tomllib.TOMLDecodeError as error:
             raise ModelError(f"The recipe {path} is not valid TOML: correct it ({error}).") from None
         description, steps = table.pop("description", ""), table.pop("step", None)
-        if (
-            table
-            or not steps
-            or not isinstance(steps, list)
-            or not all(isinstance(each, dict) for each in steps)
-        ):
+        if table or not steps or not isinstance(steps, list) or not all(isinstance(each, dict) for each in steps):
             found = f", not {next(iter(table))}" if table else ""
             raise ModelError(f"The recipe {path} must hold [[step]] tables and at most a description{found}.")
         recipe = cls(path.stem, str(description), steps)

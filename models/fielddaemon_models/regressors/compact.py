@@ -40,9 +40,7 @@ class Compact(Regressor):
         answers = teacher.forward(lessons)[:, 0]
         candidates = self._candidates(lessons)
         self.bands_ = _forward_selection(candidates, answers, self.max_bands)
-        self.student_ = ELM(hidden=_HIDDEN, random_state=self.random_state).fit(
-            candidates[:, self.bands_], answers
-        )
+        self.student_ = ELM(hidden=_HIDDEN, random_state=self.random_state).fit(candidates[:, self.bands_], answers)
 
     def _candidates(self, x: Values) -> Values:
         return np.hstack(list(map(self.views_.of(x), self.chosen_views_))) if self.views_ else x
@@ -60,9 +58,10 @@ def _blends(x: Floats, random: np.random.Generator) -> Floats:
     base, toward, away = x[random.integers(len(x), size=(3, _BLENDS))]
     detail = x - x.mean(axis=0)
     detail -= gaussian_filter1d(detail, 1.5, axis=1)
-    return (
+    blends: Floats = (
         base + _STEP * (toward - away) + _ROUGHNESS * detail.std(axis=0) * random.standard_normal(base.shape)
     )
+    return blends
 
 
 def _forward_selection(x: Floats, y: Floats, count: int) -> Indices:

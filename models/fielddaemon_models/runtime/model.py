@@ -88,10 +88,7 @@ class Model:
         """The wavelengths that a spectrum must cover, in words."""
         nm = self._wavelengths[self._reads]
         stretches = np.split(nm, np.flatnonzero(np.diff(nm) > WIDEST_STEP_NM) + 1)
-        return (
-            ", ".join(f"{each[0]:g}-{each[-1]:g}" if len(each) > 1 else f"{each[0]:g}" for each in stretches)
-            + " nm"
-        )
+        return ", ".join(f"{each[0]:g}-{each[-1]:g}" if len(each) > 1 else f"{each[0]:g}" for each in stretches) + " nm"
 
     def check_covers(self, wavelengths: Floats) -> None:
         """Raise ModelError unless spectra on this grid can be given to the model."""

@@ -35,7 +35,8 @@ class SPA(Selector):
             chain, basis = _grow(gram, np.arange(first, min(first + step, bands)), length)
             chains.append(chain)
             errors.append(_leave_one_out(basis, y) if folds is None else _cross_validated(basis, y, folds))
-        error = np.vstack(errors)
+        # Among errors equal but for rounding, the shortest chain wins.
+        error = np.vstack(errors) + 1e-12 * (y @ y) * np.arange(length)
         error[:, : min(self.min_bands, length) - 1] = np.inf
         start, last = np.unravel_index(np.argmin(error), error.shape)
         self.chain_ = np.vstack(chains)[start, : last + 1]
@@ -77,9 +78,7 @@ def _cross_validated(basis: Floats, y: Floats, folds: Mask) -> Floats:
         target = y - y[~held].mean()
         known = centred[..., ~held]
         # Made orthonormal again on the training rows, in order, so that one solve serves every length.
-        rotated = np.linalg.solve(
-            np.linalg.cholesky(known @ known.mT + 1e-10 * np.eye(basis.shape[1])), centred
-        )
+        rotated = np.linalg.solve(np.linalg.cholesky(known @ known.mT + 1e-10 * np.eye(basis.shape[1])), centred)
         predicted = np.cumsum(rotated[..., held] * (rotated[..., ~held] @ target[~held])[..., None], axis=1)
         error += np.square(predicted - target[held]).sum(axis=2)
     return error

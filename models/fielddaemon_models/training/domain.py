@@ -47,9 +47,7 @@ class SpectralDomain(Estimator):
         self.axes_ = in_32_bits(np.linalg.svd(centred, full_matrices=False)[2][:count].T)
         *variances, leftover, brightness_variance = self._squares(brightness, shapes).mean(axis=0)
         size = self.mean_ @ self.mean_
-        fine = np.r_[
-            np.multiply(variances, count), leftover, count * brightness_variance
-        ] + 1e-6 * size / len(mean)
+        fine = np.r_[np.multiply(variances, count), leftover, count * brightness_variance] + 1e-6 * size / len(mean)
         coarse = (np.r_[variances, 0, np.inf] + _HARMLESS**2 * size) * _FURTHEST_SHAPE**2
         self.weights_ = 1 / np.column_stack([fine, coarse])
 
@@ -91,9 +89,7 @@ class FactorDomain(Estimator):
         text = np.array(self.levels) > 0
         self.numeric_ = (~text / max((~text).sum(), 1))[:, None]
         self.middle_ = (x.min(axis=0) + x.max(axis=0)) / 2
-        self.reach_ = np.where(
-            text, np.ptp(x, axis=0) / 2 + 0.5, np.ptp(x, axis=0) * (0.5 + _FURTHEST_FACTOR) + 1e-9
-        )
+        self.reach_ = np.where(text, np.ptp(x, axis=0) / 2 + 0.5, np.ptp(x, axis=0) * (0.5 + _FURTHEST_FACTOR) + 1e-9)
 
     def forward(self, x: Values) -> Values:
         scores = self.scaler_.forward(x)

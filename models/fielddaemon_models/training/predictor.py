@@ -19,9 +19,7 @@ class Predictor:
         steps = [EncodeFactors(levels=levels), *steps] if levels else steps
         self.chain = Chain(steps=steps, wavelengths=samples.wavelengths, random_state=seed)
         self.chain.fit(samples.x, samples.y, samples.units)
-        self.domain = (
-            FactorDomain(levels=levels) if levels else SpectralDomain(wavelengths=self.chain.cleaned_grid())
-        )
+        self.domain = FactorDomain(levels=levels) if levels else SpectralDomain(wavelengths=self.chain.cleaned_grid())
         self.domain.fit(self.chain.cleaned(samples.x))
         # A concentration cannot be negative, but a quantity that has been may be again.
         self._least = 0.0 if samples.y.min() >= 0 else -np.inf

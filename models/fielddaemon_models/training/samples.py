@@ -36,11 +36,7 @@ class Samples:
     def repeats(self) -> Indices:
         """A number for each row, shared by rows with the same ID and by copies of one spectrum."""
         ids = [name.casefold() or row for row, name in enumerate(self.ids)]
-        return (
-            _linked(ids)
-            if self.factors
-            else _linked(ids, [hashlib.sha1(row.tobytes()).digest() for row in self.x])
-        )
+        return _linked(ids) if self.factors else _linked(ids, [hashlib.sha1(row.tobytes()).digest() for row in self.x])
 
     @cached_property
     def units(self) -> Indices:
@@ -63,7 +59,5 @@ def _linked(*labellings: Sequence[Hashable]) -> Indices:
     for labels in labellings:
         seen: dict[Hashable, int] = {}
         firsts += [seen.setdefault(label, row) for row, label in enumerate(labels)]
-    links = coo_array(
-        (np.ones(len(firsts)), (np.tile(np.arange(count), len(labellings)), firsts)), (count, count)
-    )
+    links = coo_array((np.ones(len(firsts)), (np.tile(np.arange(count), len(labellings)), firsts)), (count, count))
     return np.asarray(csgraph.connected_components(links, directed=False)[1], np.intp)

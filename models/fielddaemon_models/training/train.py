@@ -71,6 +71,8 @@ def train(
     outputs = predictor.outputs(source := Input(samples.x.shape[1]), interval)
     reads = next(columns for tensor, columns in needed_columns(outputs) if tensor is source)
     typical = samples.x[[np.argmin(predictor.assess(samples.x[:100])[2])]]
+    if not samples.factors:
+        typical = typical.round(4)  # shorter as text
     used = predictor.chain.used_grid()
     info = ModelInfo(
         name=name or target,
@@ -85,9 +87,7 @@ def train(
         recipe=dataclasses.asdict(recipe),
         validation=validation,
         validation_method=f"nested {len(folds)}-fold cross-validation by {'group' if samples.groups else 'sample'}",
-        test=None
-        if test_samples is None or test_predicted is None
-        else scores(test_samples.y, test_predicted),
+        test=None if test_samples is None or test_predicted is None else scores(test_samples.y, test_predicted),
         has_skill=has_skill(validation, samples.repeats.max() + 1),
         samples=len(samples.y),
         data_sha256=samples.sha256(),

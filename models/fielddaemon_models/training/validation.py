@@ -38,14 +38,10 @@ def outer_folds(samples: Samples, seed: int) -> Mask:
             f"There are only {distinct} distinct samples with a value: at least {FEWEST_SAMPLES} are needed."
         )
     if not np.ptp(samples.y):
-        raise ModelError(
-            f"Every sample's target is {samples.y[0]:g}, so there is nothing to learn: check the column."
-        )
+        raise ModelError(f"Every sample's target is {samples.y[0]:g}, so there is nothing to learn: check the column.")
     groups = samples.units.max() + 1
     if groups < FEWEST_GROUPS:
-        raise ModelError(
-            f"The samples fall into {groups} separate groups: validating by group needs {FEWEST_GROUPS}."
-        )
+        raise ModelError(f"The samples fall into {groups} separate groups: validating by group needs {FEWEST_GROUPS}.")
     return held_out_masks(samples.units, FOLDS, seed)
 
 

@@ -66,9 +66,7 @@ def test_the_warm_up_counts_down(cold, clock):
     assert cold.status().waiting_for == []
 
 
-def test_one_measure_is_one_acquisition_and_the_journal_gives_the_leaf_back(
-    station, simulator, written, tobacco
-):
+def test_one_measure_is_one_acquisition_and_the_journal_gives_the_leaf_back(station, simulator, written, tobacco):
     simulator.commands.clear()
     ids = [station.execute(Measure()).message["sample_id"] for _ in range(3)]
     assert ids == ["cart-1-1", "cart-1-2", "cart-1-3"]

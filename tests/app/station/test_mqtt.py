@@ -37,9 +37,7 @@ def publish(journal, broker, cleanup, monkeypatch):
     def start(feeds=FEEDS, **settings):
         mqtt = MqttSettings(host="127.0.0.1", port=broker.port, **settings)
         idle = Phase(State.NO_INSTRUMENT, 0), 0, SpectrometerStatus(connected=False)
-        publisher = Publisher(
-            "cart-1", mqtt, journal, feeds, lambda: gather("cart-1", *idle, publisher.status(), [])
-        )
+        publisher = Publisher("cart-1", mqtt, journal, feeds, lambda: gather("cart-1", *idle, publisher.status(), []))
         cleanup.enter_context(publisher.running())
         return publisher
 

@@ -4,7 +4,6 @@ Every view ignores overall brightness. That costs no accuracy on real leaves, an
 drifting lamp, an ageing panel, and (after splice correction) any one detector's gain.
 """
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +19,27 @@ _REGIONS_NM = [(0, np.inf), (500, 780), (0, 1000), (1450, np.inf), (2000, np.inf
 _FEWEST_BANDS = 10
 # Reflectance below this share of the spectrum's mean is mostly noise, which a logarithm would magnify.
 _FLOOR = 0.02
+
+
+class _Form(NamedTuple):
+    """Names of a property of `Spectra`, and of two of `_Region`."""
+
+    curve: str
+    shift: str | None = None
+    scale: str | None = None
+
+
+_FORMS = {
+    "reflectance": _Form("reflectance"),
+    "SNV": _Form("reflectance", "mean", "per_spread"),
+    "absorbance": _Form("log", "mean_log"),
+    "slope / mean": _Form("slope", scale="per_mean"),
+    "slope of SNV": _Form("slope", scale="per_spread"),
+    "slope of absorbance": _Form("log_slope"),
+    "slope of mean / R": _Form("inverse_slope", scale="mean"),
+    "curvature / mean": _Form("curvature", scale="per_mean"),
+    "curvature of SNV": _Form("curvature", scale="per_spread"),
+}
 
 
 class View(NamedTuple):
@@ -45,25 +65,36 @@ class Views:
     def label(self, view: View) -> str:
         return f"{view.form}, {self.grid[view.start]:.0f}-{self.grid[view.stop - 1]:.0f} nm"
 
-    def of(self, x: Values) -> Callable[[View], Values]:
-        """A function from a view to the spectra in that view. Work that views share is done once."""
-        spectra = _Spectra(x, self)
-        regions: dict[tuple[int, int], _Region] = {}
-
-        def look(view: View) -> Values:
-            region = regions.setdefault(view[1:], _Region(x, slice(view.start, view.stop)))
-            return _FORMS[view.form](spectra, region)
-
-        return look
+    def of(self, x: Values) -> "Spectra":
+        return Spectra(x, self)
 
 
-class _Spectra:
+class Spectra:
+    """Some spectra, in any view. Each view is (curve - shift) * scale over a region, and views share those parts."""
+
     def __init__(self, x: Values, views: Views) -> None:
-        self._x, self._views = x, views
+        self.reflectance, self._views = x, views
+        self._regions: dict[tuple[int, int], _Region] = {}
+
+    def __call__(self, view: View) -> Values:
+        shift, scale = self.shift_and_scale(view)
+        cut = self.curve(view)[:, view.start : view.stop]
+        shifted = cut if shift is None else cut - shift
+        return shifted if scale is None else shifted * scale
+
+    def curve(self, view: View) -> Values:
+        """Over all bands."""
+        return getattr(self, _FORMS[view.form].curve)
+
+    def shift_and_scale(self, view: View) -> tuple[Values | None, Values | None]:
+        """One number a spectrum, or None where the view needs none."""
+        region = self._regions.setdefault(view[1:], _Region(self, slice(view.start, view.stop)))
+        _, shift, scale = _FORMS[view.form]
+        return shift and getattr(region, shift), scale and getattr(region, scale)
 
     @cached_property
     def _positive(self) -> Values:
-        return np.maximum(self._x, _FLOOR * np.maximum(row_mean(self._x), 1e-9))
+        return np.maximum(self.reflectance, _FLOOR * np.maximum(row_mean(self.reflectance), 1e-9))
 
     @cached_property
     def log(self) -> Values:
@@ -71,11 +102,11 @@ class _Spectra:
 
     @cached_property
     def slope(self) -> Values:
-        return self._views.slope(self._x)
+        return self._views.slope(self.reflectance)
 
     @cached_property
     def curvature(self) -> Values:
-        return self._views.curvature(self._x)
+        return self._views.curvature(self.reflectance)
 
     @cached_property
     def log_slope(self) -> Values:
@@ -87,30 +118,21 @@ class _Spectra:
 
 
 class _Region:
-    def __init__(self, x: Values, bands: slice) -> None:
-        self._bands = bands
-        self.x = self.cut(x)
-
-    def cut(self, values: Values) -> Values:
-        return values[:, self._bands]
+    def __init__(self, spectra: Spectra, bands: slice) -> None:
+        self._spectra, self._bands = spectra, bands
 
     @cached_property
     def mean(self) -> Values:
-        return np.maximum(row_mean(self.x), 1e-9)
+        return np.maximum(row_mean(self._spectra.reflectance[:, self._bands]), 1e-9)
 
     @cached_property
-    def spread(self) -> Values:
-        return centred_and_spread(self.x)[1]
+    def mean_log(self) -> Values:
+        return row_mean(self._spectra.log[:, self._bands])
 
+    @cached_property
+    def per_mean(self) -> Values:
+        return 1 / self.mean
 
-_FORMS: dict[str, Callable[[_Spectra, _Region], Values]] = {
-    "reflectance": lambda spectra, region: region.x,
-    "SNV": lambda spectra, region: (region.x - region.mean) / region.spread,
-    "absorbance": lambda spectra, region: row_mean(region.cut(spectra.log)) - region.cut(spectra.log),
-    "slope / mean": lambda spectra, region: region.cut(spectra.slope) / region.mean,
-    "slope of SNV": lambda spectra, region: region.cut(spectra.slope) / region.spread,
-    "slope of absorbance": lambda spectra, region: region.cut(spectra.log_slope),
-    "slope of mean / R": lambda spectra, region: region.cut(spectra.inverse_slope) * region.mean,
-    "curvature / mean": lambda spectra, region: region.cut(spectra.curvature) / region.mean,
-    "curvature of SNV": lambda spectra, region: region.cut(spectra.curvature) / region.spread,
-}
+    @cached_property
+    def per_spread(self) -> Values:
+        return 1 / centred_and_spread(self._spectra.reflectance[:, self._bands])[1]

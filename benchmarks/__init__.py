@@ -1,0 +1,1 @@
+"""Timings beside the fastest peers: `make bench`. Not part of the tests."""

@@ -1,0 +1,1 @@
+"""One module a set of rows. Each has `rows()`, which yields `harness.Row`."""

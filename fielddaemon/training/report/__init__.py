@@ -1,0 +1,5 @@
+"""Reports: each one HTML file with no script and no outside resource."""
+
+from fielddaemon.training.report.training import training_report
+
+__all__ = ["training_report"]

@@ -1,0 +1,212 @@
+"""The report that `train` writes beside a model."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from fielddaemon.training.report.chart import Axis, Chart
+from fielddaemon.training.report.html import Cell, folded, page, paragraph, section, table
+from fielddaemon.training.summary import NO_SKILL
+from fielddaemon_models.arrays import Floats, Indices
+from fielddaemon_models.grid import runs
+from fielddaemon_models.runtime.info import Scores
+from fielddaemon_models.training import Training
+from fielddaemon_models.training.scores import scores
+
+SCORE_HEADER = ("Samples", "R²", "r", "RMSE", "MAE", "MAPE, %", "Bias", "RPD")
+_MOST_POINTS = 1500
+_MOST_GROUPS = 40
+_MOST_ROWS = 15
+# An error this many times the interval's half-width is about three standard deviations.
+_SUSPECT = 1.5
+
+
+def training_report(training: Training) -> str:
+    return page(
+        f"Model of {training.info.target}",
+        _verdict(training),
+        _accuracy(training),
+        _agreement(training),
+        _residuals(training),
+        _inputs(training),
+        _trials(training),
+        _mislabelled(training),
+        _provenance(training),
+    )
+
+
+def score_cells(each: Scores) -> list[Cell]:
+    return [each.samples, each.r2, each.r, each.rmse, each.mae, each.mape, each.bias, each.rpd]
+
+
+def _verdict(training: Training) -> str:
+    info = training.info
+    if not info.has_skill:
+        return paragraph(NO_SKILL, "warning")
+    unit = f" {info.unit}" if info.unit else ""
+    return paragraph(
+        f"On {'groups' if training.samples.groups else 'samples'} that it had not seen, the model explains "
+        f"{info.validation.r2:.0%} of the variance in {info.target}, with an RMSE of {info.validation.rmse:.3g}{unit} "
+        f"(PLSR: {training.baseline.rmse:.3g}). Its 95% interval is typically ±{np.median(training.half_width):.3g}"
+        f"{unit}. These figures hold for material and instruments like those that it was trained on.",
+        "lead",
+    )
+
+
+def _accuracy(training: Training) -> str:
+    info, samples = training.info, training.samples
+    shown = _thinned(len(samples.y))
+    rows = {"This model, cross-validated": info.validation, "PLSR, same folds": training.baseline}
+    if info.test:
+        rows["This model, test set"] = info.test
+    rows["This model, on its own training rows"] = scores(
+        samples.y[shown], training.predictor.assess(samples.x[shown])[0][:, 0]
+    )
+    return section(
+        "Accuracy",
+        table(("", *SCORE_HEADER), ([label, *score_cells(each)] for label, each in rows.items())),
+        paragraph(
+            f"The method is {info.validation_method}: every choice that the recipe makes was made again without each "
+            "fold. Rows that share a sample ID stayed together. The last row flatters the model; do not quote it."
+        ),
+    )
+
+
+def _agreement(training: Training) -> str:
+    y, predicted, half = training.samples.y, training.predicted, training.half_width
+    test, test_predicted = training.test_samples, training.test_predicted
+    span = np.concatenate([y, predicted] + ([test.y, test_predicted] if test and test_predicted is not None else []))
+    chart = Chart(Axis(f"Measured {_quantity(training)}", span), Axis("Predicted", span), 560, 540)
+    shown = _thinned(len(y))
+    chart.segments(y[shown], (predicted - half)[shown], y[shown], (predicted + half)[shown], "whisker")
+    chart.segments(span.min(), span.min(), span.max(), span.max(), "guide")
+    _samples(chart, training, y, predicted)
+    if test and test_predicted is not None:
+        shown = _thinned(len(test.y))
+        chart.points(test.y[shown], test_predicted[shown], [test.ids[row] for row in shown], "test")
+    return section(
+        "Predicted against measured",
+        str(chart),
+        paragraph(
+            "Each sample as predicted by a model that had not seen it, with its 95% interval. Orange ones look "
+            f"mislabelled{'; green ones are the test set' if test else ''}. Point at one for its name."
+            + (f" An even selection of {_MOST_POINTS} or fewer is drawn." if len(y) > _MOST_POINTS else "")
+        ),
+    )
+
+
+def _residuals(training: Training) -> str:
+    errors = training.predicted - training.samples.y
+    axis = Axis(f"Predicted minus measured {_quantity(training)}", np.r_[errors, -errors])
+    if not training.samples.groups:
+        along = Axis("Predicted", training.predicted)
+        chart = Chart(along, Axis("Predicted minus measured", np.r_[errors, -errors]), 860, 300)
+        chart.segments(along.low, 0, along.high, 0, "guide")
+        _samples(chart, training, training.predicted, errors)
+        advice = "To see them by plot, species or season, and to validate on whole groups, train with --group."
+        return section("Residuals", str(chart), paragraph(advice))
+    names, codes, counts = np.unique(training.samples.groups, return_inverse=True, return_counts=True)
+    bias, rmse = np.bincount(codes, errors) / counts, np.sqrt(np.bincount(codes, errors**2) / counts)
+    worst = np.argsort(-rmse)[:_MOST_GROUPS][::-1]
+    places = np.full(len(names), np.nan)
+    places[worst] = np.arange(len(worst))
+    groups = Axis("", [0, len(worst) - 1], [name[:22] for name in names[worst]])
+    chart = Chart(axis, groups, 860, 70 + 20 * len(worst), left=160)
+    chart.segments(0, groups.low, 0, groups.high, "guide")
+    _samples(chart, training, errors, places[codes])
+    rows = ((str(names[each]), int(counts[each]), bias[each], rmse[each]) for each in np.argsort(-rmse))
+    return section(
+        "Residuals by group",
+        str(chart),
+        paragraph(f"The {len(worst)} groups of {len(names)} with the largest errors, each held out as a whole."),
+        folded("Every group's figures", table(("Group", "Samples", "Bias", "RMSE"), rows)),
+    )
+
+
+def _inputs(training: Training) -> str:
+    info, samples = training.info, training.samples
+    if samples.wavelengths is None:
+        rows = (
+            (factor.name, ", ".join(factor.levels) or f"{column.min():.4g} to {column.max():.4g}")
+            for factor, column in zip(info.factors, samples.x.T, strict=True)
+        )
+        return section("Factors", table(("Factor", "Values in training"), rows))
+    # Sunlit spectra run wild in the water bands, and would flatten the rest.
+    nm, mean = samples.wavelengths, samples.x.mean(axis=0).clip(-0.05, 1.05)
+    height = Axis("Mean reflectance", np.r_[0, mean])
+    chart = Chart(Axis("Wavelength, nm", nm), height, 860, 300)
+    few = len(info.bands) <= 60
+    chart.segments(info.bands, height.low, info.bands, height.high if few else 0.08 * height.high, "band")
+    for run in runs(nm):
+        chart.curve(nm[run], mean[run])
+    listed = f": {', '.join(f'{band:g}' for band in info.bands)} nm." if few else "."
+    return section("Bands", str(chart), paragraph(f"Green marks the {info.features} bands that are used{listed}"))
+
+
+def _trials(training: Training) -> str:
+    steps = training.info.recipe["step"]
+    recipe = table(
+        ("Step", "Settings"),
+        ((step["method"], json.dumps({k: v for k, v in step.items() if k != "method"})[1:-1]) for step in steps),
+    )
+    trials = sorted(training.predictor.chain.trials_, key=lambda each: (-each.share, each.rmse))
+    if not trials:
+        return section("The recipe", recipe)
+    header = ("Candidate", "Inner RMSE", "Weight, %")
+    rows = [(each.label, float(each.rmse), 100.0 * each.share or None) for each in trials]
+    rest = rows[_MOST_ROWS:]
+    return section(
+        "What was tried",
+        recipe,
+        table(header, rows[:_MOST_ROWS]),
+        folded(f"{len(rest)} more", table(header, rest)) if rest else "",
+        paragraph("The inner error guided the choice, so it is optimistic. Quote the accuracy above instead."),
+    )
+
+
+def _mislabelled(training: Training) -> str:
+    samples, suspects = training.samples, _suspects(training)
+    rows = [
+        (samples.ids[row], samples.y[row], training.predicted[row], training.half_width[row])
+        for row in suspects[: 4 * _MOST_ROWS]
+    ]
+    advice = "Check their reference values and IDs against your notes. They were kept, and count in every figure here."
+    return section(
+        "Samples that look mislabelled",
+        paragraph(f"{len(suspects) or 'No'} samples are off by more than {_SUSPECT} times their interval."),
+        table(("Sample", "Measured", "Predicted", "Interval, ±"), rows) + paragraph(advice) if rows else "",
+    )
+
+
+def _provenance(training: Training) -> str:
+    info = training.info
+    facts = {
+        "Recipe": info.recipe["name"],
+        "Seed": str(info.seed),
+        "SHA-256 of the training numbers": info.data_sha256,
+        "SHA-256 of the model file": hashlib.sha256(training.file).hexdigest(),
+        "Versions": ", ".join(f"{name} {version}" for name, version in info.versions.items()),
+    }
+    return section("To repeat this", table((), facts.items()))
+
+
+def _quantity(training: Training) -> str:
+    return training.info.target + (f", {training.info.unit}" if training.info.unit else "")
+
+
+def _suspects(training: Training) -> Indices:
+    """Worst first."""
+    excess = np.abs(training.predicted - training.samples.y) / (training.half_width + 1e-300)
+    return np.argsort(-excess)[: np.count_nonzero(excess > _SUSPECT)]
+
+
+def _thinned(count: int) -> Indices:
+    return np.arange(0, count, 1 + (count - 1) // _MOST_POINTS)
+
+
+def _samples(chart: Chart, training: Training, x: Floats, y: Floats) -> None:
+    suspects = _suspects(training)
+    for rows, style in ((np.setdiff1d(_thinned(len(x)), suspects), "sample"), (suspects, "suspect")):
+        rows = rows[~np.isnan(y[rows])]
+        chart.points(x[rows], y[rows], [training.samples.ids[row] for row in rows], style)

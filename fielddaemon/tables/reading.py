@@ -37,3 +37,11 @@ def read_spectra(paths: Sequence[Path], id_column: str | None = None) -> Spectra
 
 def _is_band(name: str) -> bool:
     return name.strip().replace(".", "", 1).isdecimal()
+
+
+def read_table(path: Path, id_column: str | None = None) -> SpectraTable:
+    """A table that needs no spectra, such as a sample list."""
+    table = read_spectra([path], id_column)
+    if id_column or "sample_id" in table.columns or not table.columns:
+        return table
+    return read_spectra([path], next(iter(table.columns)))

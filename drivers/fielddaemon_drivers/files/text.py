@@ -1,0 +1,61 @@
+"""What the text formats share: a header of named values, then columns of numbers in the computer's locale."""
+
+import math
+import re
+from datetime import datetime
+
+import numpy as np
+
+from fielddaemon_drivers.files.spectrum import Floats
+
+
+def split_at(content: bytes, marker: str) -> tuple[str, str]:
+    """The header, and all that follows the pattern with which a line ends it."""
+    # Only ASCII matters, and Latin-1 accepts a comment in any encoding.
+    parts = re.split(f"(?m)^{marker}", content.decode("latin-1").replace("\r\n", "\n"), maxsplit=1)
+    if len(parts) < 2:
+        raise ValueError("it ends before its data")
+    return parts[0], parts[1]
+
+
+def find(header: str, pattern: str) -> str:
+    """The pattern's group, or nothing."""
+    found = re.search(pattern, header, re.MULTILINE)
+    return found[1].strip() if found else ""
+
+
+def number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def columns(body: str, count: int, separator: str | None = None) -> Floats:
+    """One row of the result for each column of the text."""
+    lines = (body if separator == "," else body.replace(",", ".")).strip().split("\n")
+    if len(lines) < 2:
+        raise ValueError("it is cut short")
+    # The last number may be cut anywhere and still look like one.
+    if not body.rstrip(" \t").endswith("\n"):
+        raise ValueError("its last line is cut short")
+    try:
+        values = np.loadtxt(lines, delimiter=separator, comments=None, ndmin=2)
+    except ValueError as error:
+        raise ValueError("a line of its data is not a full row of numbers") from error
+    if values.shape[1] != count:
+        raise ValueError(f"its data have {values.shape[1]} columns, not {count}")
+    return np.ascontiguousarray(values.T)
+
+
+def iso_time(written: str, month_first: bool) -> str:
+    """Unless `month_first`, a date with slashes may be either way round, and is kept as written if both fit."""
+    dates = ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", *([] if month_first else ["%d/%m/%Y"])]
+    readings = set()
+    for date in dates:
+        try:
+            clock = "%I:%M:%S %p" if written.endswith("M") else "%H:%M:%S"
+            readings.add(datetime.strptime(written, f"{date} {clock}").isoformat())
+        except ValueError:
+            continue
+    return readings.pop() if len(readings) == 1 else written

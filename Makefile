@@ -25,7 +25,7 @@ wheel: .venv/installed
 	tests/check_wheel.sh $(BIN)/python
 
 system-packages:
-	@for program in mosquitto; do \
+	@for program in mosquitto chromium; do \
 		command -v $$program >/dev/null || missing="$$missing $$program"; \
 	done; \
 	if [ -n "$$missing" ]; then \

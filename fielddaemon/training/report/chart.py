@@ -68,4 +68,5 @@ class Chart:
         return self._left + self._x.share(values) * (self._width - self._left - _RIGHT)
 
     def _down(self, values: ArrayLike) -> Floats:
-        return _TOP + (1 - self._y.share(values).clip(0, 1)) * (self._height - _TOP - _BOTTOM)
+        height: Floats = np.clip(self._y.share(values), 0, 1)
+        return self._height - _BOTTOM - height * (self._height - _TOP - _BOTTOM)

@@ -44,7 +44,7 @@ def _verdict(training: Training) -> str:
     info = training.info
     if not info.has_skill:
         return paragraph(NO_SKILL, "warning")
-    unit = f" {info.unit}" if info.unit else ""
+    unit = f"\N{NO-BREAK SPACE}{info.unit}" if info.unit else ""
     return paragraph(
         f"On {'groups' if training.samples.groups else 'samples'} that it had not seen, the model explains "
         f"{info.validation.r2:.0%} of the variance in {info.target}, with an RMSE of {info.validation.rmse:.3g}{unit} "
@@ -119,7 +119,7 @@ def _residuals(training: Training) -> str:
     return section(
         "Residuals by group",
         str(chart),
-        paragraph(f"The {len(worst)} groups of {len(names)} with the largest errors, each held out as a whole."),
+        paragraph(f"Each group was held out as a whole. Up to {_MOST_GROUPS} are drawn, largest errors first."),
         folded("Every group's figures", table(("Group", "Samples", "Bias", "RMSE"), rows)),
     )
 
@@ -148,7 +148,10 @@ def _trials(training: Training) -> str:
     steps = training.info.recipe["step"]
     recipe = table(
         ("Step", "Settings"),
-        ((step["method"], json.dumps({k: v for k, v in step.items() if k != "method"})[1:-1]) for step in steps),
+        (
+            (step["method"], ", ".join(f"{key} = {json.dumps(step[key])}" for key in step if key != "method"))
+            for step in steps
+        ),
     )
     trials = sorted(training.predictor.chain.trials_, key=lambda each: (-each.share, each.rmse))
     if not trials:

@@ -33,27 +33,31 @@ class SpectralDomain(Estimator):
         x = x[:: 1 + len(x) // _ROWS_EXAMINED]
         self.binning_ = Binning(wavelengths=self.grid_).fit(x[:1])
         spectra = _without_strays(self.binning_.forward(x))
-        mean = np.maximum(spectra.mean(axis=0), 0) + 1e-9
+        typical = np.maximum(np.median(spectra, axis=0), 0) + 1e-9
         # Brightness is read where samples differ least: for leaves, the near-infrared plateau.
-        steadiness = (mean**2 / (spectra.var(axis=0) + 1e-4 * mean**2)) ** 2
-        self.meter_ = in_32_bits(steadiness / steadiness.sum() / mean)[:, None]
+        steadiness = (np.median(np.abs(spectra / typical - 1), axis=0) + 0.01) ** -4
+        self.meter_ = in_32_bits(steadiness / steadiness.sum() / typical)[:, None]
         brightness, shapes = self._split(spectra)
-        # A training set that varies more allows more: twice as far as its extremes, on a logarithmic scale.
-        self.darkest_ = min(_BRIGHTNESS_ALLOWED[0], brightness.min() ** 2)
-        self.brightest_ = max(_BRIGHTNESS_ALLOWED[1], brightness.max() ** 2)
+        self.darkest_ = _lowest_allowed(brightness[:, 0], _BRIGHTNESS_ALLOWED[0])
+        self.brightest_ = 1 / _lowest_allowed(1 / brightness[:, 0], 1 / _BRIGHTNESS_ALLOWED[1])
+        lit = self._lighting(brightness)[:, 0] <= 1
+        brightness, shapes = brightness[lit], shapes[lit]
         self.mean_ = in_32_bits(shapes.mean(axis=0))
         centred = shapes - self.mean_
         count = max(1, min(_COMPONENTS, len(centred) // 4, centred.shape[1] // 2))
         self.axes_ = in_32_bits(np.linalg.svd(centred, full_matrices=False)[2][:count].T)
         *variances, leftover, brightness_variance = self._squares(brightness, shapes).mean(axis=0)
         size = self.mean_ @ self.mean_
-        fine = np.r_[np.multiply(variances, count), leftover, count * brightness_variance] + 1e-6 * size / len(mean)
+        fine = np.r_[np.multiply(variances, count), leftover, count * brightness_variance] + 1e-6 * size / len(typical)
         coarse = (np.r_[variances, 0, np.inf] + _HARMLESS**2 * size) * _FURTHEST_SHAPE**2
         self.weights_ = 1 / np.column_stack([fine, coarse])
 
     def _split(self, spectra: Values) -> tuple[Values, Values]:
         brightness = np.maximum(spectra @ self.meter_, 1e-6)
         return brightness, spectra / brightness
+
+    def _lighting(self, brightness: Values) -> Values:
+        return np.maximum(self.darkest_ / brightness, brightness / self.brightest_)
 
     def _squares(self, brightness: Values, shapes: Values) -> Values:
         """The square of each principal score, of what they leave unexplained, and of log brightness."""
@@ -67,8 +71,19 @@ class SpectralDomain(Estimator):
     def forward(self, x: Values) -> Values:
         brightness, shapes = self._split(self.binning_.forward(x))
         distances = np.sqrt(self._squares(brightness, shapes) @ self.weights_)
-        lighting = np.maximum(self.darkest_ / brightness, brightness / self.brightest_)
-        return np.hstack([distances[:, :1], np.maximum(distances[:, 1:], lighting)])
+        return np.hstack([distances[:, :1], np.maximum(distances[:, 1:], self._lighting(brightness))])
+
+
+def _lowest_allowed(brightness: Floats, limit: float) -> float:
+    """Training rows that vary more allow more: twice as far as the darkest, on a logarithmic scale.
+
+    A row that the others would have refused, such as a half-covered clip, moves nothing.
+    """
+    bulk = np.quantile(brightness, 0.1, method="higher")
+    for level in np.sort(brightness)[::-1]:
+        if level >= min(limit, bulk):
+            limit = min(limit, level**2)
+    return limit
 
 
 def _without_strays(spectra: Floats) -> Floats:

@@ -135,4 +135,5 @@ class _Region:
 
     @cached_property
     def per_spread(self) -> Values:
-        return 1 / centred_and_spread(self._spectra.reflectance[:, self._bands])[1]
+        # The small addition keeps a flat spectrum's rounding errors from becoming its shape.
+        return 1 / (centred_and_spread(self._spectra.reflectance[:, self._bands])[1] + 1e-3 * self.mean)

@@ -1,0 +1,178 @@
+"""What the default recipe promises, on real spectra that it has not seen."""
+
+import dataclasses
+import functools
+
+import numpy as np
+import pytest
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Ridge
+
+from fielddaemon_models.chain import Chain
+from fielddaemon_models.recipes import Recipe
+from fielddaemon_models.regressors import KELMCommittee
+from fielddaemon_models.regressors.committee.estimator import _refit
+from fielddaemon_models.regressors.committee.search import RBF_GAMMA, Member, kernel
+from fielddaemon_models.runtime import Model
+from fielddaemon_models.training import train
+from tests.models.leaves import dataset, rms, tobacco
+
+LEAVES = [
+    ("tobacco_leaf_nitrogen", "n_pct"),
+    ("six_species_spad_chlorophyll", "spad"),
+    ("eight_crops_leaf_nitrogen", "n_g_m2"),
+]
+
+
+def every_fourth(samples):
+    held = np.arange(len(samples.y)) % 4 == 0
+    return samples[~held], samples[held]
+
+
+def trained(samples, max_bands=None):
+    recipe = Recipe.load("default")
+    return train(samples, recipe.with_at_most(max_bands) if max_bands else recipe, target="y")
+
+
+@functools.cache
+def model_and_new_leaves(name, target, max_bands=None):
+    known, new = every_fourth(dataset(name, target))
+    return Model(trained(known, max_bands).file), new
+
+
+@pytest.mark.parametrize("case", [LEAVES[0], LEAVES[2]])
+def test_beats_plsr_even_with_its_components_chosen_on_the_test_rows(case):
+    model, new = model_and_new_leaves(*case)
+    known, _ = every_fourth(dataset(*case))
+    rival = min(
+        rms(PLSRegression(count, scale=False).fit(known.x, known.y).predict(new.x) - new.y) for count in (5, 10, 15)
+    )
+    assert rms(model.predict(new.x, new.wavelengths).value - new.y) < rival
+
+
+def test_new_leaves_all_get_a_value_and_95_in_100_lie_within_their_intervals():
+    inside, unusual = [], []
+    for case in LEAVES:
+        model, new = model_and_new_leaves(*case)
+        result = model.predict(new.x, new.wavelengths)
+        assert np.isfinite(result.value).all()
+        inside += list((result.low <= new.y) & (new.y <= result.high))
+        unusual += [flags == ("unusual",) for flags in result.flags]
+    assert 0.92 <= np.mean(inside) < 1
+    assert np.mean(unusual) < 0.06
+
+
+@pytest.mark.parametrize("max_bands", [None, 20])
+@pytest.mark.parametrize("case", LEAVES)
+def test_a_4_percent_step_at_any_splice_moves_nothing(case, max_bands):
+    model, new = model_and_new_leaves(*case, max_bands)
+    nm = new.wavelengths
+    before = model.predict(new.x, nm).value
+    for stretch in (nm <= 1000, nm >= 1000, nm > 1800, nm > 1830, (nm > 1000) & (nm <= 1800)):
+        after = model.predict(new.x * np.where(stretch, 1.04, 1), nm).value
+        assert np.abs(after - before).max() < 0.01 * model.info.validation.rmse
+
+
+@pytest.mark.parametrize("max_bands", [None, 20])
+@pytest.mark.parametrize("case", LEAVES)
+def test_what_is_not_a_whole_leaf_gets_a_flag_and_no_value(case, max_bands):
+    model, new = model_and_new_leaves(*case, max_bands)
+    nm, soils = new.wavelengths, dataset("soil_nitrogen", "n_g_kg")
+    # The soils were measured from 1100 nm; below that, soil darkens steadily toward the blue.
+    soil = [np.interp(nm, np.r_[350, soils.wavelengths], np.r_[0.05, each]) for each in soils.x[::40]]
+    noise = np.random.default_rng(0).normal(0, 0.002, new.x.shape)
+    for spectra in (
+        1 + noise,
+        0.02 + noise,
+        0 * noise,
+        new.x / 2,
+        new.x / 2 + 0.02,
+        new.x / 2 + 0.5,
+        100 * new.x,
+        soil,
+    ):
+        result = model.predict(spectra, nm)
+        assert set(result.flags) == {("outside_domain",)}
+        assert np.isnan([result.value, result.low, result.high]).all()
+
+
+def test_mistakes_among_the_training_rows_do_not_open_the_domain():
+    known, new = every_fourth(tobacco())
+    x = known.x.copy()
+    x[0], x[1], x[2], x[3] = 1.0, 0.02, x[2] / 2, x[3] * 100
+    model = Model(trained(dataclasses.replace(known, x=x)).file)
+    assert set(model.predict(np.vstack([x[:4], new.x / 2]), new.wavelengths).flags) == {("outside_domain",)}
+
+
+def test_other_species_and_noisy_scans_get_a_flag_and_a_wider_interval():
+    model, new = model_and_new_leaves(*LEAVES[0])
+    usual = model.predict(new.x, new.wavelengths)
+    noisy = new.x + np.random.default_rng(0).normal(0, 0.01, new.x.shape)
+    for spectra in (dataset(*LEAVES[1]).x, noisy):
+        result = model.predict(spectra, new.wavelengths)
+        assert np.mean([flags == ("unusual",) for flags in result.flags]) > 0.9
+        assert np.nanmedian(result.high - result.value) > 1.5 * np.median(usual.high - usual.value)
+
+
+def test_the_water_bands_of_sunlit_spectra_are_left_out():
+    leaves = tobacco()
+    nm = leaves.wavelengths
+    dark = ((nm > 1350) & (nm < 1420)) | ((nm > 1800) & (nm < 1950)) | (nm > 2400)
+    sunlit = leaves.x + dark * np.random.default_rng(0).standard_cauchy(leaves.x.shape)
+    known, new = every_fourth(dataclasses.replace(leaves, x=sunlit))
+    model = Model(trained(known).file)
+    result = model.predict(new.x, nm)
+    clean_model, clean = model_and_new_leaves(*LEAVES[0])
+    assert rms(result.value - new.y) < 1.15 * rms(clean_model.predict(clean.x, nm).value - clean.y)
+    np.testing.assert_array_equal(model.predict(new.x[:, ~dark], nm[~dark]).value, result.value)
+
+
+def test_the_compact_form_is_small_and_nearly_as_good():
+    known, new = every_fourth(tobacco())
+    training = trained(known, 20)
+    assert training.info.features == len(training.info.bands) <= 20
+    assert len(training.file) <= 128 * 1024
+    full, _ = model_and_new_leaves(*LEAVES[0])
+    compact_rmse, full_rmse = (
+        rms(model.predict(new.x, new.wavelengths).value - new.y) for model in (Model(training.file), full)
+    )
+    assert compact_rmse < 1.15 * full_rmse
+
+
+def test_fifteen_samples_are_enough_for_an_honest_model():
+    leaves = tobacco()
+    few = np.arange(131) % 9 == 0
+    result = Model(trained(leaves[few]).file).predict(leaves.x[~few], leaves.wavelengths)
+    assert few.sum() == 15
+    assert np.mean((result.low <= leaves.y[~few]) & (leaves.y[~few] <= result.high)) > 0.9
+
+
+def test_rows_beyond_the_centres_are_still_learned_from():
+    known, new = every_fourth(dataset("soil_nitrogen", "carbon_pct"))
+    *cleaning, _ = Recipe.load("default").build()
+
+    def error(rows):
+        chain = Chain(steps=[*cleaning, KELMCommittee(centres=80)], wavelengths=known.wavelengths)
+        return rms(chain.fit(known.x[rows], known.y[rows]).predict(new.x) - new.y)
+
+    assert error(slice(None)) < min(error(slice(start, None, 7)) for start in range(3))
+
+
+def test_the_low_rank_refit_is_ridge_regression_on_nystroem_features():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(300, 8)), random.normal(size=300)
+    member = Member(None, True, np.ones(8), 0.05, None, None)
+    _refit(member, x[:30], x, y)
+    features = Nystroem(lambda a, b: 1 + np.exp(-RBF_GAMMA * np.sum((a - b) ** 2)), n_components=30)
+    features = features.fit(x[:30]).transform(x)
+    expected = Ridge(0.05, fit_intercept=False).fit(features, y).predict(features)
+    np.testing.assert_allclose(kernel(x, x[:30], True) @ member.weights, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("bands", [np.r_[125:2151:400], np.r_[50:650:10], np.r_[0:726], np.r_[1500:1600]])
+def test_any_range_and_any_number_of_bands_will_do(bands):
+    leaves = dataset(*LEAVES[1])
+    cut = dataclasses.replace(leaves, x=leaves.x[:, bands], wavelengths=leaves.wavelengths[bands])
+    result = Model(trained(cut).file).predict(cut.x, cut.wavelengths)
+    assert rms(result.value - cut.y) < cut.y.std()

@@ -34,12 +34,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
 
     def line(tag: str, cells: Sequence[Cell]) -> str:
         pairs = zip(styles, cells, strict=False)
-        return "<tr>" + "".join(f'<{tag} class="{style}">{_shown(cell)}</{tag}>' for style, cell in pairs) + "</tr>"
+        return (
+            "<tr>" + "".join(f'<{tag} class="{style}">{escape(shown(cell))}</{tag}>' for style, cell in pairs) + "</tr>"
+        )
 
     return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
 
 
-def _shown(cell: Cell) -> str:
+def shown(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:.0f}" if abs(cell) >= 99.95 else f"{cell:#.3g}"
-    return "–" if cell is None else escape(str(cell))
+    return "–" if cell is None else str(cell)

@@ -56,7 +56,7 @@ def _verdict(training: Training) -> str:
 
 def _accuracy(training: Training) -> str:
     info, samples = training.info, training.samples
-    shown = _thinned(len(samples.y))
+    shown = thinned(len(samples.y))
     rows = {"This model, cross-validated": info.validation, "PLSR, same folds": training.baseline}
     if info.test:
         rows["This model, test set"] = info.test
@@ -78,12 +78,12 @@ def _agreement(training: Training) -> str:
     test, test_predicted = training.test_samples, training.test_predicted
     span = np.concatenate([y, predicted] + ([test.y, test_predicted] if test and test_predicted is not None else []))
     chart = Chart(Axis(f"Measured {_quantity(training)}", span), Axis("Predicted", span), 560, 540)
-    shown = _thinned(len(y))
+    shown = thinned(len(y))
     chart.segments(y[shown], (predicted - half)[shown], y[shown], (predicted + half)[shown], "whisker")
     chart.segments(span.min(), span.min(), span.max(), span.max(), "guide")
     _samples(chart, training, y, predicted)
     if test and test_predicted is not None:
-        shown = _thinned(len(test.y))
+        shown = thinned(len(test.y))
         chart.points(test.y[shown], test_predicted[shown], [test.ids[row] for row in shown], "test")
     return section(
         "Predicted against measured",
@@ -204,12 +204,12 @@ def _suspects(training: Training) -> Indices:
     return np.argsort(-excess)[: np.count_nonzero(excess > _SUSPECT)]
 
 
-def _thinned(count: int) -> Indices:
+def thinned(count: int) -> Indices:
     return np.arange(0, count, 1 + (count - 1) // _MOST_POINTS)
 
 
 def _samples(chart: Chart, training: Training, x: Floats, y: Floats) -> None:
     suspects = _suspects(training)
-    for rows, style in ((np.setdiff1d(_thinned(len(x)), suspects), "sample"), (suspects, "suspect")):
+    for rows, style in ((np.setdiff1d(thinned(len(x)), suspects), "sample"), (suspects, "suspect")):
         rows = rows[~np.isnan(y[rows])]
         chart.points(x[rows], y[rows], [training.samples.ids[row] for row in rows], style)

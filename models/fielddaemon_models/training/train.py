@@ -3,6 +3,7 @@
 import dataclasses
 import platform
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
@@ -13,14 +14,14 @@ from fielddaemon_models.graph.emit import needed_columns
 from fielddaemon_models.graph.export import model_file
 from fielddaemon_models.graph.tensor import Input
 from fielddaemon_models.recipes import Recipe
-from fielddaemon_models.regressors import PLSR
 from fielddaemon_models.runtime import Model, ModelInfo
 from fielddaemon_models.runtime.info import Scores, SelfTest
 from fielddaemon_models.training.interval import Interval
+from fielddaemon_models.training.parallel import Progress, run_all
 from fielddaemon_models.training.predictor import Predictor
 from fielddaemon_models.training.samples import Samples
 from fielddaemon_models.training.scores import has_skill, scores
-from fielddaemon_models.training.validation import Progress, outer_folds, validate
+from fielddaemon_models.training.validation import OutOfFold, fold_result, method, outer_folds
 
 _LIBRARIES = ("fielddaemon", "numpy", "scipy", "scikit-learn", "skl2onnx", "onnxruntime")
 # How closely the graph must agree with the fitted estimators, as a share of the target's standard deviation.
@@ -61,11 +62,14 @@ def train(
         _check_apart(samples, test)
         samples, test_samples = samples[~test], samples[test]
     folds = outer_folds(samples, seed)
-    plsr = [PLSR()] if samples.factors else Recipe.load("plsr").build()
-    fitted, baseline = validate([recipe.build(), plsr], samples, folds, seed, progress)
-    predictor = fitted.predictor
-    interval = Interval(samples.y, fitted.predicted, fitted.novelty)
-    validation = scores(samples.y, fitted.predicted)
+    steps, plsr = recipe.build(), baseline_recipe(samples).build()
+    jobs = [partial(fold_result, each, samples, held, seed) for each in (steps, plsr) for held in folds]
+    slow = any(step.slow for step in steps)
+    predictor, *parts = run_all([partial(Predictor, steps, samples, seed), *jobs], slow, progress)
+    fitted, baseline = OutOfFold.joined(parts[: len(folds)], folds), OutOfFold.joined(parts[len(folds) :], folds)
+    predicted = fitted.predicted[:, 0]
+    interval = Interval(samples.y, predicted, fitted.novelty)
+    validation = scores(samples.y, predicted)
     test_predicted = predictor.assess(test_samples.x)[0][:, 0] if test_samples else None
 
     outputs = predictor.outputs(source := Input(samples.x.shape[1]), interval)
@@ -86,7 +90,7 @@ def train(
         panel_calibrated=panel_calibrated,
         recipe=dataclasses.asdict(recipe),
         validation=validation,
-        validation_method=f"nested {len(folds)}-fold cross-validation by {'group' if samples.groups else 'sample'}",
+        validation_method=method(samples, folds),
         test=None if test_samples is None or test_predicted is None else scores(test_samples.y, test_predicted),
         has_skill=has_skill(validation, samples.repeats.max() + 1),
         samples=len(samples.y),
@@ -102,18 +106,28 @@ def train(
     file = model_file(predictor.chain, outputs, info)
     # Opening it runs the self-test: a file that would fail in the field is never written.
     Model(file, "The new model")
-    half_width = interval.half_width(fitted.predicted, fitted.novelty)
+    half_width = interval.half_width(predicted, fitted.novelty)
     return Training(
         file,
         info,
         predictor,
         samples,
-        fitted.predicted,
+        predicted,
         half_width,
-        scores(samples.y, baseline.predicted),
+        scores(samples.y, baseline.predicted[:, 0]),
         test_samples,
         test_predicted,
     )
+
+
+def default_recipe(samples: Samples) -> Recipe:
+    return Recipe.load("factors" if samples.factors else "default")
+
+
+def baseline_recipe(samples: Samples) -> Recipe:
+    plsr = Recipe.load("plsr")
+    # Factors come in unlike units, and have no wavelengths to crop.
+    return dataclasses.replace(plsr, step=[{"method": "standard-score"}, plsr.step[-1]]) if samples.factors else plsr
 
 
 def _check_apart(samples: Samples, test: Mask) -> None:

@@ -1,11 +1,9 @@
 """Nested cross-validation: the whole recipe, searches included, is fitted again without each fold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import threadpool_limits
 
 from fielddaemon_models.arrays import Floats, Mask
 from fielddaemon_models.base import Estimator
@@ -18,17 +16,26 @@ FOLDS = 5
 FEWEST_SAMPLES = 10
 FEWEST_GROUPS = 3
 
-# Told how many fits are done, and how many there are.
-Progress = Callable[[int, int], None]
-
 
 @dataclass(frozen=True)
-class Validated:
-    """A recipe fitted to all samples, and what it said of each sample when fitted without it."""
+class OutOfFold:
+    """What a recipe said of samples that it was fitted without."""
 
-    predictor: Predictor
+    # One row a sample, and one column for each output of the last step: usually one.
     predicted: Floats
     novelty: Floats
+    # How many values reached the regressor.
+    features: float
+
+    @staticmethod
+    def joined(parts: Sequence["OutOfFold"], folds: Mask) -> "OutOfFold":
+        """The folds' results as one, in the samples' order."""
+        order = np.argsort(np.nonzero(folds)[1])
+        return OutOfFold(
+            np.vstack([each.predicted for each in parts])[order],
+            np.concatenate([each.novelty for each in parts])[order],
+            float(np.median([each.features for each in parts])),
+        )
 
 
 def outer_folds(samples: Samples, seed: int) -> Mask:
@@ -45,33 +52,11 @@ def outer_folds(samples: Samples, seed: int) -> Mask:
     return held_out_masks(samples.units, FOLDS, seed)
 
 
-def validate(
-    recipes: Sequence[Sequence[Estimator]],
-    samples: Samples,
-    folds: Mask,
-    seed: int,
-    progress: Progress | None = None,
-) -> list[Validated]:
-    """Each recipe's steps on the same folds, using every core."""
-    jobs = [delayed(_fit)(steps, samples, held, seed) for steps in recipes for held in (None, *folds)]
-    slow = any(step.slow for steps in recipes for step in steps)
-    results = []
-    # The matrices are small: cores are better spent on folds than within a product, and results do not vary with them.
-    with threadpool_limits(1), parallel_config(prefer="processes" if slow else "threads"):
-        for result in Parallel(n_jobs=-1, return_as="generator")(jobs):
-            results.append(result)
-            if progress:
-                progress(len(results), len(jobs))
-    order = np.argsort(np.concatenate([np.flatnonzero(held) for held in folds]))
-    validated = []
-    for start in range(0, len(results), len(folds) + 1):
-        predictor, *parts = results[start : start + len(folds) + 1]
-        predicted, novelty, _ = np.vstack(parts)[order].T
-        validated.append(Validated(predictor, predicted, novelty))
-    return validated
+def fold_result(steps: Sequence[Estimator], samples: Samples, held: Mask, seed: int) -> OutOfFold:
+    predictor = Predictor(steps, samples[~held], seed)
+    value, novelty, _ = predictor.assess(samples.x[held])
+    return OutOfFold(value, novelty[:, 0], len(predictor.chain.used_grid()))
 
 
-def _fit(steps: Sequence[Estimator], samples: Samples, held: Mask | None, seed: int) -> Predictor | Floats:
-    if held is None:
-        return Predictor(steps, samples, seed)
-    return np.hstack(Predictor(steps, samples[~held], seed).assess(samples.x[held]))
+def method(samples: Samples, folds: Mask) -> str:
+    return f"nested {len(folds)}-fold cross-validation by {'group' if samples.groups else 'sample'}"

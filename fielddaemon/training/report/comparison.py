@@ -1,0 +1,56 @@
+"""The table and the report of `compare`."""
+
+import numpy as np
+
+from fielddaemon.training.report.chart import Axis, Chart
+from fielddaemon.training.report.html import Cell, page, paragraph, section, table
+from fielddaemon.training.report.training import SCORE_HEADER, score_cells, thinned
+from fielddaemon_models.training import Samples
+from fielddaemon_models.training.comparison import SIGNIFICANCE, WITHIN_NOISE, Comparison, Standing
+
+HEADER = ("Rank", "Recipe", "Bands", *SCORE_HEADER[1:], "Against the best", "Against PLSR")
+_MOST_CHARTS = 12
+
+
+def ranking(comparison: Comparison) -> list[list[Cell]]:
+    return [
+        [rank, each.name, each.features, *score_cells(each.scores)[1:], each.against_best, each.against_baseline]
+        for rank, each in enumerate(comparison.standings, 1)
+    ]
+
+
+def conclusion(comparison: Comparison) -> str:
+    best, *others = comparison.standings
+    level = [each.name for each in others if each.against_best == WITHIN_NOISE]
+    rest = f"these data cannot tell it from {', '.join(level)}" if level else "its lead is more than noise"
+    return f"{best.name} has the least error, with {best.scores}; {rest}."
+
+
+def comparison_report(comparison: Comparison, samples: Samples, target: str, seed: int) -> str:
+    failures = table(("Recipe", "Cause"), comparison.failures.items()) if comparison.failures else ""
+    return page(
+        f"Recipes for {target}",
+        paragraph(conclusion(comparison), "lead"),
+        section(
+            "Ranking",
+            table(HEADER, ranking(comparison)),
+            paragraph(
+                f"All {len(samples.y)} samples, by {comparison.method}, on the same folds. Differences are judged by "
+                f"paired t-tests on the squared errors at {SIGNIFICANCE:.0%}, with Holm's correction for their number. "
+                "The winner of many was partly lucky: expect a little more error from it on new samples."
+            ),
+        ),
+        failures and section("Could not be fitted", failures),
+        section("Predicted against measured", *(_chart(each, samples) for each in comparison.standings[:_MOST_CHARTS])),
+        section(
+            "To repeat this", table((), [("Seed", str(seed)), ("SHA-256 of the training numbers", samples.sha256())])
+        ),
+    )
+
+
+def _chart(standing: Standing, samples: Samples) -> str:
+    span, rows = np.r_[samples.y, standing.predicted], thinned(len(samples.y))
+    chart = Chart(Axis("Measured", span), Axis(standing.name, span), 305, 290)
+    chart.segments(span.min(), span.min(), span.max(), span.max(), "guide")
+    chart.points(samples.y[rows], standing.predicted[rows], [samples.ids[row] for row in rows], "sample")
+    return str(chart)

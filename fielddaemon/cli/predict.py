@@ -1,9 +1,16 @@
 """`predict` and `inspect`: using a model file needs no training library."""
 
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from fielddaemon.cli.reading import Data, reads_data
+
+if TYPE_CHECKING:
+    from fielddaemon.tables import ReadingOptions
 
 app = typer.Typer()
 
@@ -11,30 +18,23 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by
 
 
 @app.command()
-def predict(
-    model_path: ModelPath,
-    data: Annotated[list[Path], typer.Argument(help="Tables of spectra.")],
-    id_column: Annotated[str | None, typer.Option("--id", help="The column of sample IDs.")] = None,
-) -> None:
+@reads_data(joins=False)
+def predict(model_path: ModelPath, data: Data, *, reading: "ReadingOptions") -> None:
     """Print a value, its 95% interval and any flags for each row, as CSV."""
-    from fielddaemon.tables import read_spectra
+    from fielddaemon.tables.predicting import checked_against, predicted_rows
+    from fielddaemon.tables.reading import raise_faults
+    from fielddaemon.tables.sources import read_parts
+    from fielddaemon.tables.stacking import different_grids
     from fielddaemon.tables.writing import print_csv
     from fielddaemon_models.runtime import Model
 
     model = Model.load(model_path)
-    table = read_spectra(data, id_column)
-    if model.info.factors:
-        result = model.predict_factors(
-            {
-                factor.name: table.text(factor.name) if factor.levels else table.numbers(factor.name).tolist()
-                for factor in model.info.factors
-            }
-        )
-    else:
-        result = model.predict(table.reflectance, table.wavelengths)
-    numbers = (each.tolist() for each in (result.value, result.low, result.high))
-    rows = zip(table.ids, *numbers, map(";".join, result.flags), strict=True)
-    print_csv([("sample_id", *model.columns, "flags"), *rows])
+    parts = checked_against(model, read_parts(data, replace(reading, spectra=not model.info.factors)))
+    # Not to their common range: one short spectrum would then take away every other's value.
+    if grids := different_grids(parts):
+        reading.tell(f"The spectra are on different grids ({grids}): each is brought to the model's range.")
+    print_csv(chain([("sample_id", *model.columns, "flags")], *(predicted_rows(model, part) for part in parts)))
+    raise_faults(parts)
 
 
 @app.command()

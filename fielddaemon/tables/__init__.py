@@ -1,6 +1,11 @@
-"""Users' tables: reading spectra with their other columns, and writing CSV."""
+"""Users' data: tables and instrument files as they were saved, joined with reference values, and CSV out.
 
-from fielddaemon.tables.reading import read_spectra, read_table
+files ─► delimited, workbook ─► Sheet ─► layout ─► SpectraTable ─► stacking ─► join
+"""
+
+from fielddaemon.tables.options import ReadingOptions
+from fielddaemon.tables.reading import read_data, read_spectra
 from fielddaemon.tables.table import SpectraTable
+from fielddaemon.tables.table_file import read_table
 
-__all__ = ["SpectraTable", "read_spectra", "read_table"]
+__all__ = ["ReadingOptions", "SpectraTable", "read_data", "read_spectra", "read_table"]

@@ -1,47 +1,38 @@
-"""Read tidy tables: one row a sample, and one column a wavelength, headed by its nm."""
+"""The one reader behind every command's DATA."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from fielddaemon.errors import UserError
-from fielddaemon.tables.table import SpectraTable, find_column
+from fielddaemon.tables.join import joined
+from fielddaemon.tables.options import ReadingOptions
+from fielddaemon.tables.reflectance import without_unsound_scans
+from fielddaemon.tables.sources import read_parts
+from fielddaemon.tables.stacking import stacked
+from fielddaemon.tables.table import SpectraTable
 
 
 def read_spectra(paths: Sequence[Path], id_column: str | None = None) -> SpectraTable:
-    import pandas as pd
-
-    frames = []
-    for path in paths:
-        try:
-            header = pd.read_csv(path, nrows=0).columns
-            text = {name: str for name in header if not _is_band(name)}
-            frames.append(pd.read_csv(path, converters=text).rename(columns=str.strip))
-        except (ValueError, EOFError, csv.Error) as error:
-            raise UserError(f"{path} is not a readable table: save it as CSV in UTF-8.") from error
-    frame = pd.concat(frames)
-    bands = sorted(filter(_is_band, frame.columns), key=float)
-    columns = {name: list(frame[name].fillna("").str.strip()) for name in frame.columns if not _is_band(name)}
-    if id_column:
-        ids = columns[find_column(list(columns), id_column)]
-    else:
-        ids = columns.get("sample_id", [str(row + 1) for row in range(len(frame))])
-    try:
-        reflectance = frame[bands].to_numpy(np.float64)
-    except ValueError as error:
-        raise UserError(f"A band holds text ({error}): correct or empty that cell.") from error
-    return SpectraTable(ids, columns, np.array(bands, dtype=np.float64), reflectance)
+    return read_data(paths, ReadingOptions(id_column=id_column))
 
 
-def _is_band(name: str) -> bool:
-    return name.strip().replace(".", "", 1).isdecimal()
+def read_data(paths: Sequence[Path], options: ReadingOptions, target: str | None = None) -> SpectraTable:
+    """Everything as one table, joined with the reference table if there is one.
+
+    With a `target` to learn, or a reference, scans that are not of a sample are left out.
+    """
+    parts = read_parts(paths, options)
+    raise_faults(parts)
+    table = stacked(parts, options.tell)
+    if target or options.reference:
+        table = without_unsound_scans(table, options)
+    return joined(table, options, target) if options.reference else table
 
 
-def read_table(path: Path, id_column: str | None = None) -> SpectraTable:
-    """A table that needs no spectra, such as a sample list."""
-    table = read_spectra([path], id_column)
-    if id_column or "sample_id" in table.columns or not table.columns:
-        return table
-    return read_spectra([path], next(iter(table.columns)))
+def raise_faults(parts: Sequence[SpectraTable]) -> None:
+    """Name every row that has no spectrum, so that all can be mended in one go."""
+    reasons = [fault.reason for part in parts for fault in part.faults.values()]
+    if len(reasons) > 1:
+        raise UserError("\n  ".join([f"{len(reasons)} spectra cannot be used:", *reasons]))
+    if reasons:
+        raise UserError(reasons[0])

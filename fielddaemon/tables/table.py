@@ -1,15 +1,27 @@
 """Spectra in memory, whatever file they came from."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fielddaemon.errors import UserError
+from fielddaemon.tables.numerals import is_missing, to_number
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
+Floats = NDArray[np.float64]
+
+_MISSING_CODES = (-999, -9999)
+
+
+class Fault(NamedTuple):
+    """Why a row has no spectrum: a word for a `flags` column, and a sentence."""
+
+    flag: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -18,38 +30,66 @@ class SpectraTable:
 
     ids: list[str]
     columns: dict[str, list[str]]
-    wavelengths: NDArray[np.float64]
-    reflectance: NDArray[np.float64]
+    wavelengths: Floats
+    reflectance: Floats
+    # The column that `ids` came from. None if they are file names or row numbers.
+    id_column: str | None = None
+    # The file, for as long as `ids` are only row numbers in it.
+    numbered_in: str | None = None
+    faults: dict[int, Fault] = field(default_factory=dict)
 
     def column_name(self, wanted: str) -> str:
         """The table's own spelling of a column, whatever the case or surrounding spaces."""
         return find_column(list(self.columns), wanted)
 
+    def has(self, column: str) -> bool:
+        return folded(column) in map(folded, self.columns)
+
     def text(self, column: str) -> list[str]:
         return self.columns[self.column_name(column)]
 
-    def numbers(self, column: str) -> NDArray[np.float64]:
+    def numbers(self, column: str) -> Floats:
         """A column as numbers, with NaN for a missing value."""
-        values = np.full(len(self.ids), np.nan)
-        for row, cell in enumerate(self.text(column)):
-            if cell.casefold() in MISSING:
-                continue
-            try:
-                values[row] = float(cell)
-            except ValueError:
-                values[row] = math.inf
-            if not math.isfinite(values[row]):
-                raise UserError(
-                    f"Column {column} has {cell!r} for sample {self.ids[row]}, which is not a number: "
-                    "correct or empty that cell."
-                )
-        return values
+        cells = self.text(column)
+        values = [math.nan if is_missing(cell) else to_number(cell) for cell in cells]
+        wrong = [row for row, value in enumerate(values) if value is None or value in _MISSING_CODES]
+        if wrong:
+            named = some(f"{cells[row]!r} for sample {self.ids[row]}" for row in wrong)
+            raise UserError(f"Column {column} has {named}, which is not a measured number: correct or empty the cell.")
+        return np.array(values, dtype=np.float64)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        return replace(
+            self,
+            ids=[self.ids[row] for row in rows],
+            columns={name: [cells[row] for row in rows] for name, cells in self.columns.items()},
+            reflectance=self.reflectance[list(rows)],
+            faults={new: self.faults[row] for new, row in enumerate(rows) if row in self.faults},
+        )
+
+
+def folded(name: str) -> str:
+    """Equal for texts that differ only in case, spacing, or the way a character is coded."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def find_column(names: Sequence[str], wanted: str) -> str:
     if wanted in names:
         return wanted
-    for name in names:
-        if name.casefold() == wanted.strip().casefold():
-            return name
-    raise UserError(f"There is no column {wanted!r}: choose from {', '.join(names[:20]) or 'a table that has it'}.")
+    alike = [name for name in names if folded(name) == folded(wanted)]
+    if len(alike) > 1:
+        raise UserError(f"{wanted!r} could be the column {' or '.join(alike)}: spell it exactly.")
+    if not alike:
+        raise UserError(f"There is no column {wanted!r}: choose from {some(names, 30) or 'a table that has it'}.")
+    return alike[0]
+
+
+def some(names: Iterable[str], most: int = 10) -> str:
+    """A list for a one-line message."""
+    listed = list(names)
+    shown = ", ".join(" ".join(name.split())[:120] or "(blank)" for name in listed[:most])
+    return shown + (f" and {len(listed) - most} more" if len(listed) > most else "")
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'' if count == 1 else 's'}"

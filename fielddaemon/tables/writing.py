@@ -25,3 +25,5 @@ def print_csv(rows: Iterable[Iterable[str | float | None]]) -> None:
     csv.writer(sys.stdout, lineterminator="\n").writerows(
         [as_text(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row] for row in rows
     )
+    # Now, while the command line can still turn a closed pipe into a quiet exit.
+    sys.stdout.flush()

@@ -1,12 +1,17 @@
 """Choose the rows and columns of a table that a model can learn from, and say what was left out."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from fielddaemon.errors import UserError
-from fielddaemon.tables import SpectraTable
-from fielddaemon.tables.table import MISSING
+from fielddaemon.tables import ReadingOptions, SpectraTable, read_data
+from fielddaemon.tables.numerals import MISSING, is_missing, to_number
+from fielddaemon.tables.sources import numbered_apart
+from fielddaemon.tables.stacking import stacked
+from fielddaemon.tables.table import counted, some
 from fielddaemon_models.arrays import Floats, Mask
 from fielddaemon_models.runtime.info import Factor
 from fielddaemon_models.training import Samples
@@ -15,12 +20,63 @@ from fielddaemon_models.training import Samples
 _MOSTLY_PRESENT = 0.9
 _MOST_LEVELS = 50
 _TEST_LABELS = {"test", "validation", "val", "prediction"}
+_TRUE, _FALSE = {"true", "1", "yes", "wahr"}, {"false", "0", "no", "falsch"}
+# With fewer labels, a column that fixes the target is a treatment, and not a sample's name.
+_FEWEST_SAMPLES = 10
 
 
-def usable_samples(
-    table: SpectraTable, target: str, group: str | None, factors: Sequence[str], tell: Callable[[str], None]
+@dataclass(frozen=True)
+class TrainingSet:
+    samples: Samples
+    # As the table spells it.
+    target: str
+    # The samples to keep for a final test.
+    test: Mask | None
+    panel_calibrated: bool
+
+
+def read_training_set(
+    data: Sequence[Path],
+    reading: ReadingOptions,
+    target: str,
+    *,
+    group: str | None = None,
+    factors: Sequence[str] = (),
+    split: str | None = None,
+    test: Sequence[Path] = (),
+) -> TrainingSet:
+    if split and test:
+        raise UserError("--split and --test both name a test set: give only one.")
+    reading = replace(reading, spectra=not factors)
+    table = read_data(data, reading, target)
+    held = _test_rows(table, split) if split else None
+    if test:
+        parts = [table, read_data(test, reading, target)]
+        for part in parts:
+            part.column_name(target)
+        table = stacked([numbered_apart(part) if part.numbered_in else part for part in parts], reading.tell)
+        held = np.arange(len(table.ids)) >= len(parts[0].ids)
+    samples, rows = _usable_samples(table, target, factors, reading.tell)
+    kept = np.flatnonzero(rows).tolist()
+    held = None if held is None else held[rows]
+    group = group or (None if reading.id_column else _shared_value_column(table, kept, samples, reading.tell))
+    if group:
+        labels = table.text(group)
+        samples = replace(samples, groups=[labels[row].casefold() for row in kept])
+        ungrouped = np.array(samples.groups) == ""
+        if (ungrouped if held is None else ungrouped & ~held).any():
+            raise UserError(
+                f"Column {group} is empty for {_some(samples.ids, ungrouped)}: give every sample its group."
+            )
+    return TrainingSet(samples, table.column_name(target), held, _panel_calibrated(table, kept))
+
+
+def _usable_samples(
+    table: SpectraTable, target: str, factors: Sequence[str], tell: Callable[[str], None]
 ) -> tuple[Samples, Mask]:
     """The samples, and which rows of the table they are."""
+    if not table.has(target) and "file" in table.columns and not table.id_column:
+        raise UserError(f"Instrument files hold no {target}: give the table that does with --reference.")
     y = table.numbers(target)
     rows = ~np.isnan(y)
     if not rows.any():
@@ -31,18 +87,57 @@ def usable_samples(
     else:
         x, wavelengths = _present_bands(table, rows, tell)
     if not rows.all():
-        tell(f"Left out {(~rows).sum()} rows with no {target}.")
+        tell(f"Left out {counted(int((~rows).sum()), 'row')} with no {target}.")
     incomplete = rows & ~np.isfinite(x).all(axis=1)
     if incomplete.any():
-        tell(f"Left out {incomplete.sum()} rows with missing values: {_some(table.ids, incomplete)}.")
+        tell(f"Left out {counted(int(incomplete.sum()), 'row')} with missing values: {_some(table.ids, incomplete)}.")
     rows &= ~incomplete
-    groups = [label.casefold() for label in table.text(group)] if group else None
-    if groups and (ungrouped := rows & (np.array(groups) == "")).any():
-        raise UserError(f"Column {group} is empty for {_some(table.ids, ungrouped)}: give every sample its group.")
-    return Samples(x, y, table.ids, wavelengths, described, groups)[rows], rows
+    ids = ["" if is_missing(name) else name for name in table.ids]
+    return Samples(x, y, ids, wavelengths, described)[rows], rows
 
 
-def test_rows(table: SpectraTable, split: str) -> Mask:
+def _shared_value_column(
+    table: SpectraTable, rows: Sequence[int], samples: Samples, tell: Callable[[str], None]
+) -> str | None:
+    """Where each scan has its own ID, another column may name the leaf, whose scans must stay together.
+
+    It shows in that rows with one label share one reference value, far more often than chance would have it.
+    """
+    values = samples.y.tolist()
+    separate = len({name.casefold() or row for row, name in enumerate(samples.ids)})
+    found = {}
+    for name, cells in table.columns.items():
+        labels = [cells[row].casefold() for row in rows]
+        distinct = set(labels)
+        if (
+            _FEWEST_SAMPLES <= len(distinct) <= 0.9 * separate
+            and not any(is_missing(label) or (to_number(label) or 0) % 1 for label in distinct)
+            and len(set(zip(labels, values, strict=True))) == len(distinct)
+            and list(map(to_number, labels)) != values
+            and name not in [factor.name for factor in samples.factors]
+        ):
+            found[name] = len(distinct)
+    if not found:
+        return None
+    column = min(found, key=found.__getitem__)
+    tell(f"Rows with the same {column} share one reference value, so validation keeps them together.")
+    return column
+
+
+def _panel_calibrated(table: SpectraTable, rows: Sequence[int]) -> bool:
+    """Rows that don't say, such as those of instrument files, are relative to the panel as it is."""
+    if not table.has("panel_calibrated"):
+        return False
+    cells = table.text("panel_calibrated")
+    said = {word for row in rows for word in cells[row].casefold().split("; ")}
+    if unknown := said - _TRUE - _FALSE - MISSING:
+        raise UserError(f"Column panel_calibrated has {unknown.pop()!r}: write true or false.")
+    if said & _TRUE and said - _TRUE:
+        raise UserError("Only some spectra are panel_calibrated, so they are on two scales: train on one kind.")
+    return bool(said & _TRUE)
+
+
+def _test_rows(table: SpectraTable, split: str) -> Mask:
     """The rows that `COLUMN=VALUE` names or, for a bare column, those that it labels as test or validation."""
     column, _, value = split.partition("=")
     labels = [label.casefold() for label in table.text(column)]
@@ -88,5 +183,4 @@ def _present_bands(table: SpectraTable, rows: Mask, tell: Callable[[str], None])
 
 
 def _some(ids: Sequence[str], rows: Mask) -> str:
-    names = [ids[row] for row in np.flatnonzero(rows).tolist()]
-    return ", ".join(names[:10]) + (" and more" if len(names) > 10 else "")
+    return some(ids[row] for row in np.flatnonzero(rows).tolist())

@@ -10,7 +10,7 @@ import numpy as np
 from fielddaemon_drivers.files.spectrum import Floats, NoReflectance, Spectrum, check_grid, degrees, position
 
 _HEADER_BYTES = 484
-_NUMBERS = {0: np.dtype("<f4"), 1: np.dtype("<i2"), 2: np.dtype("<f8")}
+_NUMBERS: dict[int, np.dtype[np.generic]] = {0: np.dtype("<f4"), 1: np.dtype("<i2"), 2: np.dtype("<f8")}
 _QUANTITIES = {0: "raw counts", 2: "radiance", 4: "irradiance", 6: "transmittance", 8: "absorbance"}
 _REFLECTANCE, _IRRADIANCE, _TRANSMITTANCE = 1, 4, 6
 _DETECTORS = ("VNIR", "SWIR1", "SWIR2")

@@ -33,7 +33,7 @@ def parse(content: bytes) -> Spectrum:
     return Spectrum(
         "sed",
         data["Wvl"],
-        data[ratio] / (100 if "%" in ratio else 1),
+        (data[ratio] / 100).round(14) if "%" in ratio else data[ratio],
         data.get(named(r"\(Target\)")),
         data.get(named(r"\(Ref\.\)")),
         time=iso_time(" ".join(value(key).split(",")[-1] for key in ("Date", "Time")).strip(), month_first=True),

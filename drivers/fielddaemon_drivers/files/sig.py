@@ -29,7 +29,7 @@ def parse(content: bytes) -> Spectrum:
     return Spectrum(
         "sig",
         wavelengths,
-        percent / 100,
+        (percent / 100).round(14),
         target,
         reference,
         time=iso_time(find(header, r"^time=(.*)").split(",")[-1].strip(), month_first=False),

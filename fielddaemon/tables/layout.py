@@ -1,0 +1,241 @@
+"""Where a sheet's header, samples and wavelengths are."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from fielddaemon.errors import UserError
+from fielddaemon.tables.bands import Bands, find_bands, names_wavelengths, only_set
+from fielddaemon.tables.columns import named_columns
+from fielddaemon.tables.ids import names_samples
+from fielddaemon.tables.numerals import is_missing, is_number
+from fielddaemon.tables.options import ReadingOptions
+from fielddaemon.tables.sheet import NotATable, Sheet, spread
+from fielddaemon.tables.table import Floats, SpectraTable, some
+from fielddaemon.tables.writing import from_text
+
+_LONGEST_PREAMBLE = 200
+# A wide row's first cells are enough to tell a title from a header, and a header from data.
+_GLANCE = 60
+_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|mittelwert|summe|合计|总计|平均值?", re.IGNORECASE)
+_REMARK = re.compile(r"[*†]|# |(notes?|source|注|备注) ?[:\uff1a]", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|%.*|\D+/\D+\d?|ppm|")
+
+
+class Layout:
+    def __init__(self, sheet: Sheet, options: ReadingOptions) -> None:
+        self._sheet, self._options = sheet, options
+        rows = sheet.filled_rows
+        if not rows:
+            raise NotATable(f"{sheet.name} is empty: give a table with a header and a row for each sample.")
+        self._sample = [sheet.cells(rows[row], _GLANCE) for row in spread(len(rows))]
+        filled = sorted(sum(map(bool, cells)) for cells in self._sample)
+        self.usual_width = filled[len(filled) * 3 // 4]
+        # Titles and notes fill few of the table's columns.
+        self._full_rows = [
+            row for row in rows[:_LONGEST_PREAMBLE] if 2 * sum(map(bool, sheet.cells(row, _GLANCE))) > self.usual_width
+        ] or rows[:1]
+
+    @cached_property
+    def has_spectra(self) -> bool:
+        return self._options.spectra and bool(self._across or self._samples_in_columns)
+
+    def table(self) -> SpectraTable:
+        """Its cells, with row numbers for IDs and the bands' values as they are written."""
+        if self.has_spectra and self._samples_in_columns:
+            return self._from_columns()
+        if self.has_spectra and self._across:
+            header, sets = self._across
+            return self._from_rows(header, only_set(sets, self._sheet.cells(header), self._sheet.name))
+        return self._from_rows(self._plain_header(), Bands([], np.empty(0)))
+
+    @cached_property
+    def _across(self) -> tuple[int, list[Bands]] | None:
+        """A header of wavelengths."""
+        for row in self._full_rows[:3]:
+            cells = self._sheet.cells(row)
+            sets = find_bands(cells)
+            # Below the first row, a few numbers in the hundreds are just data.
+            if sets and (row == self._full_rows[0] or (len(sets[0].nm) >= 10 and _in_order(sets[0]))):
+                return row, sets
+        return None
+
+    @cached_property
+    def _down(self) -> tuple[int, list[int], list[str], list[Bands]] | None:
+        """A column of wavelengths: its position, the rows from the header on, and their labels."""
+        header = self._sheet.cells(self._full_rows[0], _GLANCE)
+        first = min(next((at for at, cell in enumerate(cells) if cell), _GLANCE) for cells in self._sample)
+        labelled = [at for at, cell in enumerate(header) if names_wavelengths(cell) and not re.search(r"\d\d", cell)]
+        column = labelled[0] if labelled else first
+        rows = [row for row in self._sheet.filled_rows if row >= self._full_rows[0]]
+        labels = self._sheet.text(rows, [column], 2 * _GLANCE + 2)[0]
+        sets = find_bands(labels)
+        if column < len(header) and sets and 2 * len(sets[0].nm) >= len(rows) and (labelled or _in_order(sets[0])):
+            return column, rows, labels, sets
+        return None
+
+    @cached_property
+    def _samples_in_columns(self) -> bool:
+        chosen = self._options.samples_in
+        if chosen == "rows" or not self._down:
+            return False
+        column, rows, labels, sets = self._down
+        labelled = any(map(names_wavelengths, labels[: min(sets[0].positions)]))
+        if chosen or (labelled and not self._across):
+            return True
+        # Plots 301, 302 and so on look like wavelengths too, but only a spectrum changes smoothly.
+        smooth = self._is_smooth([rows[at] for at in sets[0].positions], column)
+        if not self._across or smooth == labelled or (smooth and not labels[0]):
+            return smooth
+        raise UserError(
+            f"Both the header and the first column of {self._sheet.name} could be wavelengths: "
+            "give --samples-in rows or --samples-in columns."
+        )
+
+    def _is_smooth(self, rows: Sequence[int], label_column: int) -> bool:
+        if len(rows) < 20:
+            return False
+        width = min(self._sheet.width(rows[0]), _GLANCE)
+        try:
+            values = self._sheet.numbers(rows, range(label_column + 1, width)) if width > label_column + 1 else None
+        except UserError:
+            return False
+        ratios = []
+        for series in [] if values is None else values.T:
+            if len(known := series[np.isfinite(series)]) >= 20:
+                low, high = np.percentile(known, [25, 75])
+                ratios.append(np.median(np.abs(np.diff(known))) / (high - low) if high > low else np.inf)
+        return bool(ratios) and statistics.median(ratios) < 0.15
+
+    def _plain_header(self) -> int | None:
+        """None for a bare list of IDs."""
+        sheet, rows = self._sheet, self._full_rows
+        if max(sum(map(bool, cells)) for cells in self._sample) == 1:
+            named = [row for row in rows[:5] if names_samples("".join(sheet.cells(row)))]
+            first = "".join(sheet.cells(rows[0]))
+            return named[0] if named else None if re.search(r"\d", first) else rows[0]
+        numeric = [
+            at
+            for at in range(_GLANCE)
+            if 2 * sum(is_number(cells[at]) for cells in self._sample if at < len(cells)) >= len(self._sample)
+        ]
+        headers = []
+        for row in rows:
+            cells = sheet.cells(row, _GLANCE)
+            values = [cells[at] for at in numeric if at < len(cells) and cells[at]]
+            is_data = any(is_number(cell) or is_missing(cell) or cell[0] in "<>" for cell in values)
+            if any(map(names_samples, cells)) and (row == rows[0] or not is_data):
+                return row
+            if not is_data and (values or not numeric):
+                headers.append(row)
+        # Columns may be headed by years, but then the first is headed by a word that no sample shares.
+        if headers and headers[0] in rows[:10]:
+            return headers[0]
+        corner, *others = (_shape(sheet.cells(row)[0]) for row in rows)
+        if others and corner not in others:
+            return rows[0]
+        raise NotATable(f"{sheet.name} has no header: add a row that names its columns.")
+
+    def _from_rows(self, header: int | None, bands: Bands) -> SpectraTable:
+        sheet = self._sheet
+        names = ["sample_id"] if header is None else sheet.cells(header)
+        rows = self._sample_rows(header, len(names))
+        others = sorted(set(range(len(names))) - set(bands.positions))
+        columns = zip((from_text(names[at]) for at in others), sheet.text(rows, others, len(names)), strict=True)
+        values = sheet.numbers(rows, bands.positions) if bands.positions else np.empty((len(rows), 0))
+        return self._assembled(list(columns), bands.nm, values)
+
+    def _sample_rows(self, header: int | None, width: int) -> list[int]:
+        """The rows under the header, without units, notes, totals, or the header again."""
+        sheet = self._sheet
+        if header is None:
+            return sheet.filled_rows
+        rows = [row for row in sheet.filled_rows if row > header and sheet.rows[row] != sheet.rows[header]]
+        shapes = {_shape(cell) for cells in self._sample if sum(map(bool, cells)) > 1 for cell in cells[:3]}
+        skipped = {row for row in rows if width > 1 and self._is_note(row, width, shapes)}
+        if rows and self._is_units(rows[0]):
+            skipped.add(rows[0])
+        last = [row for row in rows if row not in skipped][1:][-5:]
+        totals = [row for row in last if _SUMMARY.fullmatch(self._first_cell(row).rstrip(":"))]
+        # Beneath a mean come its like, such as SD, which have no number in their names.
+        skipped.update(
+            row for row in last if totals and row >= totals[0] and not re.search(r"\d", self._first_cell(row))
+        )
+        if skipped:
+            notes = some(f"row {row + 1} ({self._first_cell(row)[:30]})" for row in sorted(skipped))
+            self._options.tell(f"Not taken as samples in {sheet.name}: {notes}.")
+        rows = [row for row in rows if row not in skipped]
+        for row in rows:
+            if sheet.width(row) > width and any(sheet.cells(row)[width:]):
+                raise UserError(
+                    f"Row {row + 1} of {sheet.name} has more cells than the header: name every column, "
+                    f"and put quotation marks round any cell that holds {sheet.delimiter!r}."
+                )
+        if not rows:
+            raise NotATable(f"{sheet.name} has a header but no rows: give a table with a row for each sample.")
+        return rows
+
+    def _first_cell(self, row: int) -> str:
+        return next(filter(None, self._sheet.cells(row, _GLANCE)), "")
+
+    def _is_note(self, row: int, width: int, shapes: set[str]) -> bool:
+        if len(self._sheet.rows[row]) > width + 1000:
+            return False
+        cells = list(filter(None, self._sheet.cells(row)))
+        if not cells or any(map(is_number, cells[1:])):
+            return not cells
+        # A sample with no values yet has an ID like the others, or at least a single word.
+        prose = _shape(cells[0]) not in shapes and not re.fullmatch(r"[\w./-]+", cells[0], re.ASCII)
+        return bool(_REMARK.match(cells[0])) or (prose and (len(cells) == 1 or self._sheet.width(row) != width))
+
+    def _is_units(self, row: int) -> bool:
+        cells = self._sheet.cells(row, _GLANCE)
+        return all(_UNIT.fullmatch(cell) or cell == "-" for cell in cells) and not any(map(str.isdigit, cells[0]))
+
+    def _from_columns(self) -> SpectraTable:
+        assert self._down
+        sheet = self._sheet
+        label_column, rows, labels, sets = self._down
+        bands = only_set(sets, labels, sheet.name)
+        if 0 in bands.positions:
+            raise UserError(f"{sheet.name} has no header: add a row with Wavelength and the samples' names.")
+        band_rows = [rows[at] for at in bands.positions]
+        width = sheet.width(rows[0])
+        if wide := [row for row in band_rows if sheet.width(row) > width and any(sheet.cells(row)[width:])]:
+            raise UserError(f"Row {wide[0] + 1} of {sheet.name} has more cells than the header: name every column.")
+        if width <= label_column + 1:
+            raise NotATable(f"{sheet.name} has wavelengths but no spectra: add a column for each sample.")
+        values = sheet.numbers(band_rows, range(label_column + 1, width)).T
+        columns = []
+        for at in sorted(set(range(len(rows))) - set(bands.positions)):
+            cells = [from_text(cell) for cell in (sheet.cells(rows[at]) + [""] * width)[label_column + 1 : width]]
+            is_header = names_wavelengths(labels[at]) or not (at or labels[at])
+            if any(cells):
+                columns.append(("sample_id" if is_header else labels[at], cells))
+        # Spacer columns go, and so do the wavelengths that some exports repeat beside each spectrum.
+        samples = [
+            at
+            for at, spectrum in enumerate(values)
+            if not np.array_equal(spectrum, bands.nm)
+            and (any(cells[at] for _, cells in columns) or not np.isnan(spectrum).all())
+        ]
+        columns = [(name, [cells[at] for at in samples]) for name, cells in columns]
+        return self._assembled(columns, bands.nm, values[samples])
+
+    def _assembled(self, columns: list[tuple[str, list[str]]], nm: Floats, values: Floats) -> SpectraTable:
+        numbers = [cell for cells in self._sample for cell in cells]
+        named = named_columns(columns, self._sheet, numbers, self._options)
+        ids = [str(row + 1) for row in range(len(values))]
+        return SpectraTable(ids, named, nm, values, numbered_in=self._sheet.name)
+
+
+def _in_order(bands: Bands) -> bool:
+    return bool(abs(np.sign(np.diff(bands.positions)).mean()) > 0.9)
+
+
+def _shape(cell: str) -> str:
+    """The same for plot7-a and leaf12-b."""
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell))

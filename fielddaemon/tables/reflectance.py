@@ -1,0 +1,83 @@
+"""Are these values reflectance, on which scale, and of a sample or of the white panel?"""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from fielddaemon.errors import UserError
+from fielddaemon.tables.options import ReadingOptions
+from fielddaemon.tables.table import Fault, Floats, SpectraTable, counted, some
+
+# Little light reaches the detectors there, so field spectra are wild.
+_NOISY_NM = ((0, 400), (1340, 1460), (1790, 1970), (2350, 2600))
+# A panel reads about 1, and the darkest leaves and soils reach 3%.
+_BRIGHTEST_FRACTION, _DARKEST_PERCENT = 1.5, 3.0
+_DARKEST_PANEL, _PANEL_SPREAD = 0.8, 0.15
+_DETECTORS = re.compile(r"VNIR|SWIR")
+
+
+def as_fractions(table: SpectraTable, name: str, options: ReadingOptions) -> SpectraTable:
+    """One scale for the whole table. A row that does not fit it is a fault."""
+    levels = _percentiles(table)[1]
+    if np.isnan(levels).all():
+        return table
+    typical = float(np.quantile(levels[~np.isnan(levels)], 0.5, method="lower"))
+    if typical > 100 * _BRIGHTEST_FRACTION:
+        raise UserError(f"{name} holds values around {typical:.0f}, so counts and not reflectance: export reflectance.")
+    if not options.scale and _BRIGHTEST_FRACTION < typical < _DARKEST_PERCENT:
+        raise UserError(
+            f"{name} holds values around {typical:.1f}, high for a fraction and low for percent: "
+            "if they are reflectance, give --scale fraction or --scale percent."
+        )
+    values = table.reflectance
+    if options.scale == "percent" or (not options.scale and typical > _BRIGHTEST_FRACTION):
+        scale = "percent"
+        unfit = (levels > 100 * _BRIGHTEST_FRACTION) | ((levels <= _BRIGHTEST_FRACTION) & (not options.scale))
+        # Rounded, so that 21.66 gives the very number that 0.2166 does.
+        with np.errstate(over="ignore"):
+            np.divide(values, 100, out=values).round(14, out=values)
+        options.tell(f"Read {name} as percent.")
+    else:
+        scale, unfit = "a fraction", levels > (_DARKEST_PERCENT if options.scale else _BRIGHTEST_FRACTION)
+    values[unfit] = np.nan
+    faults = {
+        row: Fault(
+            "no_reflectance",
+            f"Sample {table.ids[row]} of {name} has values around {levels[row]:.3g}, where reflectance is {scale}: "
+            "correct or remove it, or give --scale.",
+        )
+        for row in np.flatnonzero(unfit).tolist()
+    }
+    return replace(table, faults=faults)
+
+
+def unsound_scans(table: SpectraTable) -> dict[int, str]:
+    """A flag for each row that was read well but says nothing true of a sample."""
+    low, high = _percentiles(table)
+    panels = (low > _DARKEST_PANEL) & (high < low + _PANEL_SPREAD)
+    flags = dict.fromkeys(np.flatnonzero(panels).tolist(), "panel")
+    for flag in ("cooler_alarm", "saturated"):
+        flags |= {row: flag for row, cell in enumerate(table.columns.get(flag, [])) if _DETECTORS.match(cell)}
+    return flags
+
+
+def without_unsound_scans(table: SpectraTable, options: ReadingOptions) -> SpectraTable:
+    flags = unsound_scans(table)
+    for kind in dict.fromkeys(flags.values()):
+        names = [table.ids[row] for row, flag in flags.items() if flag == kind]
+        options.tell(f"Left out {counted(len(names), kind.replace('_', ' ') + ' scan')}: {some(names, 30)}.")
+    return table.take([row for row in range(len(table.ids)) if row not in flags]) if flags else table
+
+
+def _percentiles(table: SpectraTable) -> tuple[Floats, Floats]:
+    """How dark and how bright each row gets, leaving out its extremes. NaN for a row without values."""
+    nm = table.wavelengths
+    if not len(nm):
+        return np.full(len(table.ids), np.nan), np.full(len(table.ids), np.nan)
+    quiet = np.flatnonzero(~np.any([(nm > low) & (nm < high) for low, high in _NOISY_NM], axis=0))
+    bands = quiet if len(quiet) else np.arange(len(nm))
+    ordered = np.sort(table.reflectance[:, bands[:: max(1, len(bands) // 64)]], axis=1)  # NaN sorts last
+    last = np.maximum((~np.isnan(ordered)).sum(axis=1) - 1, 0)
+    rows = np.arange(len(ordered))
+    return ordered[rows, last // 10], ordered[rows, last - last // 10]

@@ -1,0 +1,104 @@
+"""A grid of cells, from text or from a spreadsheet.
+
+Each row stays one string, since a string for each of millions of cells would cost far more time and memory.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fielddaemon.errors import UserError
+from fielddaemon.tables.limits import MOST_CELLS, MOST_TEXT_CELLS, check_count
+from fielddaemon.tables.numerals import is_missing, to_number
+from fielddaemon.tables.table import Floats
+from fielddaemon.tables.writing import from_text
+
+# Joins cells that may themselves hold commas, tabs and line breaks.
+UNIT_SEPARATOR = "\x1f"
+# One odd cell sends only this many rows down the slow path.
+_ROWS_AT_ONCE = 64
+_SAMPLED_ROWS = 25
+
+
+class NotATable(UserError):
+    """A file or sheet of another kind, as opposed to a table with something wrong in it."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    rows: list[str]
+    separator: str
+    # What separated the cells in the file. Nothing for a spreadsheet, whose numbers have no locale.
+    delimiter: str = ""
+
+    @cached_property
+    def filled_rows(self) -> list[int]:
+        return [row for row, line in enumerate(self.rows) if line.lstrip(self.separator + " \t\xa0")]
+
+    def cells(self, row: int, most: int | None = None) -> list[str]:
+        return [cell.strip() for cell in self.rows[row].split(self.separator, most or -1)[:most]]
+
+    def width(self, row: int) -> int:
+        return self.rows[row].count(self.separator) + 1
+
+    def text(self, rows: Sequence[int], columns: Sequence[int], width: int) -> list[list[str]]:
+        """One list for each column. Rows shorter than `width` count as padded."""
+        check_count(self.name, len(rows) * len(columns), MOST_TEXT_CELLS, "cells of text")
+        # The middle of a wide row, where the bands are, is never split.
+        front = max((column + 1 for column in columns if column < width / 2), default=0)
+        back = max((width - column for column in columns if column >= width / 2), default=0)
+        result: list[list[str]] = [[] for _ in columns]
+        for row in rows:
+            line = self.rows[row]
+            if back and self.width(row) == width:
+                cells = line.split(self.separator, front)[:front] + line.rsplit(self.separator, back)[-back:]
+            else:
+                cells = line.split(self.separator, width if back else front)[:width]
+                cells += [""] * ((width if back else front) - len(cells))
+            for texts, column in zip(result, columns, strict=True):
+                texts.append(from_text(cells[column if column < front else column - width].strip()))
+        return result
+
+    def numbers(self, rows: Sequence[int], columns: Sequence[int]) -> Floats:
+        """Reflectance is never in the thousands, so a comma in these cells is a decimal mark."""
+        check_count(self.name, len(rows) * len(columns), MOST_CELLS, "values")
+        values = np.empty((len(rows), len(columns)))
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            chunk = rows[start : start + _ROWS_AT_ONCE]
+            lines = [self.rows[row] if self.separator == "," else self.rows[row].replace(",", ".") for row in chunk]
+            block = values[start : start + _ROWS_AT_ONCE]
+            try:
+                block[:] = np.loadtxt(lines, delimiter=self.separator, usecols=columns, comments=None, ndmin=2)
+            except ValueError:
+                block[:] = [self._cell_by_cell(row, line, columns) for row, line in zip(chunk, lines, strict=True)]
+            block[np.isinf(block)] = np.nan
+        return values
+
+    def _cell_by_cell(self, row: int, line: str, columns: Sequence[int]) -> list[float]:
+        cells = line.split(self.separator)
+        if len(cells) <= max(columns):
+            raise UserError(f"Row {row + 1} of {self.name} is cut short: complete it, or copy the file again.")
+        values = []
+        for column in columns:
+            try:
+                values.append(float(cells[column]))
+            except ValueError:
+                cell = cells[column].strip()
+                # A spreadsheet shows #DIV/0! where a reference was zero.
+                value = math.nan if is_missing(cell) or cell in ("#DIV/0!", "#NUM!") else to_number(cell)
+                if value is None:
+                    raise UserError(
+                        f"Row {row + 1}, column {column + 1} of {self.name} has {cell[:40]!r} among the reflectances: "
+                        "correct or empty that cell."
+                    ) from None
+                values.append(value)
+        return values
+
+
+def spread(count: int) -> range:
+    """A few positions from all along a sequence."""
+    return range(0, count, max(1, count // _SAMPLED_ROWS))

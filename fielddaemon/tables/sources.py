@@ -1,0 +1,150 @@
+"""From the paths that the user gave to tables, each on one grid of wavelengths."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fielddaemon.errors import UserError
+from fielddaemon.tables.ids import id_key, with_ids, with_pattern, without_extension
+from fielddaemon.tables.instruments import FileRow, as_table
+from fielddaemon.tables.options import ReadingOptions
+from fielddaemon.tables.sheet import NotATable
+from fielddaemon.tables.table import Fault, SpectraTable, counted, some
+from fielddaemon.tables.table_file import open_table, spectra_in
+from fielddaemon_drivers.files import DamagedFile, NoReflectance, NotASpectrumFile, Spectrum, read_file
+
+_TABLE_SUFFIXES = {".csv", ".csv2", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".xlsm", ".xls", ".ods"}
+
+
+def read_parts(paths: Sequence[Path], options: ReadingOptions) -> list[SpectraTable]:
+    """In the order given. A file that gives no spectrum is a row with a fault."""
+    found: list[FileRow | SpectraTable] = []
+    for path in paths:
+        if path.is_dir():
+            found += _folder(path, options)
+        else:
+            # A pipe can be read only once, so it is taken for a table.
+            row = _instrument_file(path) if path.is_file() else None
+            found.append(row or spectra_in(open_table(path, options), options))
+    return [with_pattern(part, options) for part in _in_tables(_told_apart(found), options)]
+
+
+def _instrument_file(path: Path) -> FileRow | None:
+    content: Spectrum | Fault
+    try:
+        content = read_file(path)
+    except NotASpectrumFile:
+        return None
+    except DamagedFile as error:
+        content = Fault("damaged_file", str(error))
+    except NoReflectance as error:
+        content = Fault("no_reflectance", str(error))
+    except OSError as error:
+        content = Fault("damaged_file", f"Cannot read {path} ({error.strerror}): check its permissions.")
+    return FileRow(without_extension(path.name), path, content)
+
+
+def _folder(folder: Path, options: ReadingOptions) -> list[FileRow | SpectraTable]:
+    rows = {path: _instrument_file(path) for path in _files(folder)}
+    binaries = {(row.path.parent, id_key(row.name)) for row in rows.values() if row and not _is_table(row.path)}
+    has_instrument_files = any(rows.values())
+    found: list[FileRow | SpectraTable] = []
+    ignored = []
+    for path, row in rows.items():
+        item: FileRow | SpectraTable | None = row
+        if _is_table(path):
+            if (path.parent, id_key(path.name)) in binaries:
+                item = None  # an export, beside its original
+            elif not row and (_is_bare_export(path) or not has_instrument_files):
+                item = _table_of_spectra(path, options)
+        if item:
+            found.append(item)
+        else:
+            ignored.append(path.name)
+    if not found:
+        raise UserError(f"{folder} holds no spectra: give a folder of instrument files or of tables with bands.")
+    if ignored:
+        options.tell(f"Ignored {counted(len(ignored), 'other file')} in {folder}: {some(ignored)}.")
+    return found
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """Subfolders included, with leaf2 before leaf10. Hidden files and Excel's locks are passed over."""
+    with os.scandir(folder) as listing:
+        entries = [entry for entry in listing if not entry.name.startswith((".", "~$", "__MACOSX"))]
+    for entry in sorted(entries, key=lambda each: (re.sub(r"\d+", lambda n: n[0].zfill(20), each.name), each.name)):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files(folder / entry.name)
+        elif entry.is_file():
+            yield folder / entry.name
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in _TABLE_SUFFIXES
+
+
+def _is_bare_export(path: Path) -> bool:
+    """One spectrum from ViewSpec. Other tables among instrument files were most likely made from them."""
+    with path.open("rb") as file:
+        return bool(re.match(rb"\s*Wavelength[\t,;][^\t,;\r\n]+[\r\n]", file.read(1024)))
+
+
+def _table_of_spectra(path: Path, options: ReadingOptions) -> FileRow | SpectraTable | None:
+    if options.reference and path.samefile(options.reference):
+        return None
+    try:
+        layout = open_table(path, options)
+        return spectra_in(layout, options) if layout.has_spectra or not options.spectra else None
+    except NotATable:
+        return None
+    except UserError as error:
+        return FileRow(without_extension(path.name), path, Fault("damaged_file", str(error)))
+
+
+def _told_apart(found: list[FileRow | SpectraTable]) -> list[FileRow | SpectraTable]:
+    """Each day's folder may begin again at leaf00000.asd. Such files are named with their folders."""
+    rows = [row for row in found if isinstance(row, FileRow)]
+    counts = Counter(row.name.casefold() for row in rows)
+    folders = {row.path.absolute().parent for row in rows if counts[row.name.casefold()] > 1}
+    if len(folders) < 2:
+        return found
+    root = os.path.commonpath(list(folders))
+    return [
+        row._replace(name=(row.path.absolute().parent.relative_to(root) / row.name).as_posix())
+        if isinstance(row, FileRow) and counts[row.name.casefold()] > 1
+        else row
+        for row in found
+    ]
+
+
+def _in_tables(found: list[FileRow | SpectraTable], options: ReadingOptions) -> Iterator[SpectraTable]:
+    runs: list[list[FileRow] | SpectraTable] = []
+    grid = None
+    for item in found:
+        if isinstance(item, SpectraTable):
+            runs.append(item)
+            continue
+        own = item.content.wavelengths if isinstance(item.content, Spectrum) else None
+        if runs and isinstance(runs[-1], list) and (own is None or own is grid or np.array_equal(own, grid)):  # type: ignore[arg-type]
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+            grid = own
+    for run in runs:
+        if isinstance(run, list):
+            table = as_table(run)
+            yield with_ids(table, options) if options.id_column and table.has(options.id_column) else table
+        elif run.numbered_in and len(runs) > 1:
+            yield numbered_apart(run)
+        else:
+            yield run
+
+
+def numbered_apart(table: SpectraTable) -> SpectraTable:
+    """Row 1 of one file is not a repeat of row 1 of another."""
+    return replace(table, ids=[f"{table.numbered_in}:{row + 1}" for row in range(len(table.ids))])

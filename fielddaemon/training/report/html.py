@@ -33,10 +33,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
     styles = ["" if isinstance(cell, str) else "number" for cell in rows[0]]
 
     def line(tag: str, cells: Sequence[Cell]) -> str:
-        pairs = zip(styles, cells, strict=False)
-        return (
-            "<tr>" + "".join(f'<{tag} class="{style}">{escape(shown(cell))}</{tag}>' for style, cell in pairs) + "</tr>"
-        )
+        pairs = zip(styles, map(shown, cells), strict=False)
+        return "<tr>" + "".join(f'<{tag} class="{style}">{escape(text)}</{tag}>' for style, text in pairs) + "</tr>"
 
     return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
 

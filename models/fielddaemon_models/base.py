@@ -18,6 +18,8 @@ from fielddaemon_models.graph.tensor import Values
 Wavelengths = Annotated[Any, "one rising number a column, or None"]
 Count = Annotated[int, pydantic.Field(ge=1)]
 Positive = Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)]
+Share = Annotated[float, pydantic.Field(ge=0, le=1)]
+Several = Annotated[int, pydantic.Field(ge=2)]
 Seed = Annotated[int, pydantic.Field(ge=0)] | None
 
 
@@ -135,6 +137,22 @@ class RangeLimit(Selector):
 
     supervised: ClassVar[bool] = False
     cleans: ClassVar[bool] = True
+
+
+class RowFilter(Estimator):
+    """Leaves training rows out of the steps that follow it in a `Chain`: `removed_`. It never touches a prediction."""
+
+    supervised: ClassVar[bool] = True
+    cleans: ClassVar[bool] = True
+
+    def _outliers(self, x: Floats, y: Floats, groups: Indices) -> Indices:
+        raise NotImplementedError
+
+    def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
+        self.removed_ = np.sort(self._outliers(x, y, groups))
+
+    def forward(self, x: Values) -> Values:
+        return x
 
 
 class Regressor(RegressorMixin, Estimator):

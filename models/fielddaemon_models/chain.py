@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
+import numpy as np
 from sklearn.base import clone
 
 from fielddaemon_models.arrays import Floats, Indices
-from fielddaemon_models.base import Estimator, Regressor, Seed, Transformer, Wavelengths
+from fielddaemon_models.base import Estimator, Regressor, RowFilter, Seed, Transformer, Wavelengths
 from fielddaemon_models.graph.tensor import Values
 
 
 class Chain(Regressor):
-    """Transformers, then a regressor.
+    """Transformers and row filters, then a regressor.
 
     Unlike a scikit-learn `Pipeline`, it hands each step the wavelengths that the step before left, with the groups
-    and the seed.
+    and the seed. `removed_rows_` numbers, from 0, the training rows that its filters left out.
     """
 
     steps: Sequence[Estimator]
@@ -22,7 +23,8 @@ class Chain(Regressor):
     random_state: Seed = 0
 
     def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
-        grid = self.grid_
+        grid, rows = self.grid_, np.arange(len(y))
+        self.removed_rows_ = rows[:0]
         self.steps_: list[Estimator] = []
         for step in map(clone, self.steps):
             step.adopt(grid, self.random_state).fit(x, y, groups)
@@ -32,6 +34,9 @@ class Chain(Regressor):
             self.trials_ += step.trials_
             if isinstance(step, Transformer):
                 x, grid = step.forward(x), step.output_grid()
+            elif isinstance(step, RowFilter):
+                self.removed_rows_ = np.union1d(self.removed_rows_, rows[step.removed_])
+                x, y, groups, rows = (np.delete(each, step.removed_, axis=0) for each in (x, y, groups, rows))
         self._cleaning = len(list(takewhile(lambda step: getattr(step, "cleans", False), self.steps_)))
 
     def forward(self, x: Values) -> Values:

@@ -22,3 +22,13 @@ def held_out_masks(groups: Indices, folds: int, seed: int | None) -> Mask:
     numbers = fold_numbers(groups if np.ptp(groups) else np.arange(len(groups)), folds, seed)
     masks: Mask = numbers == np.arange(numbers.max() + 1)[:, None]
     return masks
+
+
+def resample_masks(groups: Indices, resamples: int, share: float, rng: np.random.Generator) -> Mask:
+    """One row a resample, true for the samples of a random `share` of the groups: at least one, and never all."""
+    codes = np.unique(groups, return_inverse=True)[1] if np.ptp(groups) else np.arange(len(groups))
+    count = int(codes.max()) + 1
+    drawn = min(max(round(share * count), 1), count - 1)
+    keys = rng.random((resamples, count))
+    masks: Mask = keys < np.partition(keys, drawn, axis=1)[:, drawn, None]
+    return masks.take(codes, axis=1)

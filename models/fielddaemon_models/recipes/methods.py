@@ -1,5 +1,5 @@
 """Every method that a recipe can name."""
 
-from fielddaemon_models import preprocessing, regressors, selectors
+from fielddaemon_models import preprocessing, regressors, sampling, selectors
 
-METHODS = preprocessing.METHODS | selectors.METHODS | regressors.METHODS
+METHODS = preprocessing.METHODS | sampling.METHODS | selectors.METHODS | regressors.METHODS

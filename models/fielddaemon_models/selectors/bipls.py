@@ -1,0 +1,51 @@
+"""Backward interval PLS (Leardi and Nørgaard 2004)."""
+
+from typing import Annotated, ClassVar
+
+import numpy as np
+import pydantic
+
+from fielddaemon_models.arrays import Floats, Indices, Mask
+from fielddaemon_models.base import Count
+from fielddaemon_models.numerics.pls_subsets import SubsetScorer, padded
+from fielddaemon_models.selectors.search import Search
+
+
+class BiPLS(Search):
+    """Cuts the bands into equal intervals, and drops the one least missed until one is left. Keeps the best set seen.
+
+    `intervals` may list several counts to try. Beyond `max_bands`, the set is thinned to evenly spaced bands, since
+    the method ranks only intervals and neighbours say much the same.
+    """
+
+    slow: ClassVar[bool] = True
+
+    intervals: Count | Annotated[list[Count], pydantic.Field(min_length=1)] = 24
+
+    def _search(self, x: Floats, y: Floats, groups: Indices, scorer: SubsetScorer) -> tuple[Indices, int]:
+        counts = np.unique(np.minimum(self.intervals, x.shape[1]))
+        seen = [(error, subset, count) for count in counts for error, subset in self._eliminate(scorer, count)]
+        _, subset, self.intervals_ = min(seen, key=lambda each: (each[0], each[1].sum()))
+        bands = np.flatnonzero(subset)
+        return bands, len(bands)
+
+    def _eliminate(self, scorer: SubsetScorer, count: int) -> list[tuple[float, Mask]]:
+        """Each set on the way from all intervals to one, with its error."""
+        lengths = [len(part) for part in np.array_split(np.arange(scorer.bands), count)]
+        intervals = np.repeat(np.arange(count), lengths) == np.arange(count)[:, None]
+        subsets = [intervals.any(axis=0)]
+        errors = [scorer.errors(subsets[0][None])[0]]
+        while len(intervals) > 1:
+            without = scorer.errors_if_toggled(subsets[-1], padded(intervals)[0])
+            intervals = np.delete(intervals, without.argmin(), axis=0)
+            subsets.append(intervals.any(axis=0))
+            errors.append(without.min())
+        if self.max_bands:
+            subsets = [_thinned(subset, self.max_bands) for subset in subsets]
+            errors = list(scorer.errors(np.array(subsets)))
+        return list(zip(errors, subsets, strict=True))
+
+
+def _thinned(subset: Mask, most: int) -> Mask:
+    bands = np.flatnonzero(subset)
+    return np.isin(np.arange(len(subset)), bands[(2 * np.arange(most) + 1) * len(bands) // (2 * most)])

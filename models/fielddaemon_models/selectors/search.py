@@ -1,0 +1,51 @@
+"""What the selectors that are judged by PLS share."""
+
+import warnings
+
+import numpy as np
+
+from fielddaemon_models.arrays import Floats, Indices, Mask
+from fielddaemon_models.base import Count, Seed, Selector, Several, Trial
+from fielddaemon_models.numerics.folds import held_out_masks
+from fielddaemon_models.numerics.pls_subsets import SubsetScorer
+
+
+class NoBandPassedWarning(UserWarning):
+    """No band met a selector's rule, so it kept its best-ranked one."""
+
+
+class Search(Selector):
+    """Scores subsets by cross-validation in `folds` folds, at the best of 1 to `components` PLS components."""
+
+    components: Count = 10
+    folds: Several = 5
+    max_bands: Count | None = None
+    random_state: Seed = 0
+
+    def _search(self, x: Floats, y: Floats, groups: Indices, scorer: SubsetScorer) -> tuple[Indices, int]:
+        """Bands from best to worst, and how many of them meet the method's rule."""
+        raise NotImplementedError
+
+    def _select(self, x: Floats, y: Floats, groups: Indices) -> Indices:
+        scorer = SubsetScorer(x, y, held_out_masks(groups, self.folds, self.random_state), self.components)
+        ranking, passed = self._search(x, y, groups, scorer)
+        bands = ranking[: max(1, passed)][: self.max_bands]
+        name = type(self).__name__
+        label = f"{name}, {len(bands)} of {x.shape[1]} bands"
+        if not passed:
+            label = f"{name}, no band passed: kept the best-ranked one"
+            message = f"No band passed {name}, so it kept its best-ranked one: loosen its settings or use another."
+            warnings.warn(message, NoBandPassedWarning, stacklevel=2)
+        self.rmse_ = float(scorer.errors(as_mask(bands, x.shape[1])[None])[0])
+        self.trials_ = [Trial(label, self.rmse_, 1)]
+        return bands
+
+
+def as_mask(bands: Indices, count: int) -> Mask:
+    mask = np.zeros(count, bool)
+    mask[bands] = True
+    return mask
+
+
+def best_first(scores: Floats) -> Indices:
+    return np.argsort(-scores, axis=-1, kind="stable")

@@ -25,6 +25,8 @@ def main() -> None:
         app(prog_name="fielddaemon")
     except (UserError, DriverError, ModelError) as error:
         sys.exit(str(error))
+    except MemoryError:
+        sys.exit("This computer has too little memory for the data: split them into several runs.")
     except OSError as error:
         if error.filename is None:
             raise

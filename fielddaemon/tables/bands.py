@@ -15,7 +15,9 @@ from fielddaemon_drivers.files import MOST_BANDS
 _LABEL = re.compile(
     r"(\D{0,30}?)(\d{1,5}(?:[.,]\d+)?(?:e\+?\d+)?)[ _.(\[]*(?:nm|[uµμ]m|microns?|纳米)?[.)\]]?", re.IGNORECASE
 )
+# Marks between thousands: a doubtful one, as in 1,001, and certain ones, as in 1 001 and 1,001.5.
 _THOUSANDS = re.compile(r"\d[.,]\d{3}")
+_SPACED = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3})|(?<=\d),(?=\d{3}\.)|(?<=\d)\.(?=\d{3},)")
 _AXIS = re.compile(r"wave|wellenl|longueur|longitud de|lambda|λ|波长|波段|^(wvl|wl|bands?|nm|[uµμ]m)\b", re.IGNORECASE)
 # No number is in both ranges, so the unit is never in doubt.
 _NM, _MICROMETRES = (200, 30_000), (0.2, 30)
@@ -36,7 +38,7 @@ def find_bands(labels: Sequence[str]) -> list[Bands]:
     """Each set of labels that share a prefix and can be wavelengths, the largest first."""
     by_prefix: dict[str, dict[int, str]] = defaultdict(dict)
     for position, label in enumerate(labels):
-        if found := _LABEL.fullmatch(label):
+        if found := _LABEL.fullmatch(_SPACED.sub("", label)):
             by_prefix[found[1].casefold()][position] = found[2]
     sets = [bands for numbers in by_prefix.values() if len(numbers) > 1 and (bands := _as_wavelengths(numbers))]
     return sorted(sets, key=lambda bands: -len(bands.nm))

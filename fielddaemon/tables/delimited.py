@@ -80,7 +80,7 @@ def _code_page(content: bytes) -> str:
 
     # Among thousands of numbers, the few words that tell would be lost.
     words = b" ".join(word for word in re.split(rb"[\t\r\n,;]", content) if not word.isascii())
-    return chardet.detect(words[:4096], include_encodings=["cp1252", "gb18030"])["encoding"] or "cp1252"
+    return chardet.detect(words[:4096] or content, include_encodings=["cp1252", "gb18030"])["encoding"] or "cp1252"
 
 
 def _delimiter(lines: list[str]) -> str:

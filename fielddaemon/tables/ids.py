@@ -81,8 +81,7 @@ def _rank(header: str) -> int:
 
 def _by_header(table: SpectraTable) -> str | None:
     named = [name for name, cells in table.columns.items() if names_samples(name) and any(cells)]
-    # A "Sample" column that says only leaf or panel describes the rows, and does not name them.
-    named = [name for name in named if not _rank(name) or _tells_apart(table.columns[name], fewest=4)]
+    named = [name for name in named if not _rank(name) or not _are_kinds(table.columns[name])]
     best = [name for name in named if _rank(name) == min(map(_rank, named))]
     if len({len(set(table.columns[name])) for name in best}) > 1:
         raise UserError(f"The sample IDs of {table.numbered_in} could be in {' or '.join(best)}: choose with --id.")
@@ -112,6 +111,11 @@ def _could_be_ids(name: str, cells: list[str], is_first: bool) -> bool:
     if all(map(_DATE_OR_TIME.fullmatch, written)):
         return is_first and len(set(written)) == len(written)
     return 2 * sum(map(is_number, written)) < len(written)
+
+
+def _are_kinds(cells: list[str]) -> bool:
+    """A column "Sample" that says only leaf or panel describes the rows, and does not name them."""
+    return not re.search(r"\d", "".join(set(cells))) and not _tells_apart(cells, fewest=4)
 
 
 def _tells_apart(cells: list[str], fewest: int) -> bool:

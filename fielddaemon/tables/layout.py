@@ -22,7 +22,7 @@ _LONGEST_PREAMBLE = 200
 _GLANCE = 60
 _SUMMARY = re.compile(r"(grand )?total|sum|mean|average|mittelwert|summe|合计|总计|平均值?", re.IGNORECASE)
 _REMARK = re.compile(r"[*†]|# |(notes?|source|注|备注) ?[:\uff1a]", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[].*[)\]]|%.*|\D+/\D+\d?|ppm|")
+_UNIT = re.compile(r"[(\[].*[)\]]|%.*|\D+/\D+\d?|ppm|nm|-|")
 
 
 class Layout:
@@ -66,12 +66,12 @@ class Layout:
     @cached_property
     def _down(self) -> tuple[int, list[int], list[str], list[Bands]] | None:
         """A column of wavelengths: its position, the rows from the header on, and their labels."""
-        header = self._sheet.cells(self._full_rows[0], _GLANCE)
+        header = self._sheet.cells(self._full_rows[0])
         first = min(next((at for at, cell in enumerate(cells) if cell), _GLANCE) for cells in self._sample)
         labelled = [at for at, cell in enumerate(header) if names_wavelengths(cell) and not re.search(r"\d\d", cell)]
         column = labelled[0] if labelled else first
         rows = [row for row in self._sheet.filled_rows if row >= self._full_rows[0]]
-        labels = self._sheet.text(rows, [column], 2 * _GLANCE + 2)[0]
+        labels = self._sheet.text(rows, [column], 2 * column + 2)[0]
         sets = find_bands(labels)
         if column < len(header) and sets and 2 * len(sets[0].nm) >= len(rows) and (labelled or _in_order(sets[0])):
             return column, rows, labels, sets
@@ -131,11 +131,11 @@ class Layout:
                 return row
             if not is_data and (values or not numeric):
                 headers.append(row)
-        # Columns may be headed by years, but then the first is headed by a word that no sample shares.
         if headers and headers[0] in rows[:10]:
             return headers[0]
+        # Columns may be headed by years, but then the first is headed by a word that no sample shares.
         corner, *others = (_shape(sheet.cells(row)[0]) for row in rows)
-        if others and corner not in others:
+        if others and corner not in others and corner != "9" and "9.9" not in map(_shape, sheet.cells(rows[0])):
             return rows[0]
         raise NotATable(f"{sheet.name} has no header: add a row that names its columns.")
 
@@ -156,7 +156,7 @@ class Layout:
         rows = [row for row in sheet.filled_rows if row > header and sheet.rows[row] != sheet.rows[header]]
         shapes = {_shape(cell) for cells in self._sample if sum(map(bool, cells)) > 1 for cell in cells[:3]}
         skipped = {row for row in rows if width > 1 and self._is_note(row, width, shapes)}
-        if rows and self._is_units(rows[0]):
+        if rows and _are_units(sheet.cells(rows[0], _GLANCE)):
             skipped.add(rows[0])
         last = [row for row in rows if row not in skipped][1:][-5:]
         totals = [row for row in last if _SUMMARY.fullmatch(self._first_cell(row).rstrip(":"))]
@@ -191,10 +191,6 @@ class Layout:
         prose = _shape(cells[0]) not in shapes and not re.fullmatch(r"[\w./-]+", cells[0], re.ASCII)
         return bool(_REMARK.match(cells[0])) or (prose and (len(cells) == 1 or self._sheet.width(row) != width))
 
-    def _is_units(self, row: int) -> bool:
-        cells = self._sheet.cells(row, _GLANCE)
-        return all(_UNIT.fullmatch(cell) or cell == "-" for cell in cells) and not any(map(str.isdigit, cells[0]))
-
     def _from_columns(self) -> SpectraTable:
         assert self._down
         sheet = self._sheet
@@ -206,22 +202,26 @@ class Layout:
         width = sheet.width(rows[0])
         if wide := [row for row in band_rows if sheet.width(row) > width and any(sheet.cells(row)[width:])]:
             raise UserError(f"Row {wide[0] + 1} of {sheet.name} has more cells than the header: name every column.")
-        if width <= label_column + 1:
-            raise NotATable(f"{sheet.name} has wavelengths but no spectra: add a column for each sample.")
-        values = sheet.numbers(band_rows, range(label_column + 1, width)).T
+        others = [at for at in range(width) if at != label_column]
+        values = sheet.numbers(band_rows, others).T if others else np.empty((0, len(band_rows)))
         columns = []
         for at in sorted(set(range(len(rows))) - set(bands.positions)):
-            cells = [from_text(cell) for cell in (sheet.cells(rows[at]) + [""] * width)[label_column + 1 : width]]
-            is_header = names_wavelengths(labels[at]) or not (at or labels[at])
-            if any(cells):
-                columns.append(("sample_id" if is_header else labels[at], cells))
-        # Spacer columns go, and so do the wavelengths that some exports repeat beside each spectrum.
+            row = sheet.cells(rows[at]) + [""] * width
+            cells = [from_text(row[column]) for column in others]
+            if at == 0 and (names_wavelengths(labels[at]) or not labels[at]):
+                columns.append(("sample_id", cells))
+            elif any(cells) and not _are_units(cells):
+                columns.append((labels[at], cells))
+        # Not samples: spacers, row numbers, and the wavelengths that some exports repeat beside each spectrum.
         samples = [
             at
             for at, spectrum in enumerate(values)
             if not np.array_equal(spectrum, bands.nm)
+            and not (len(spectrum) > 3 and (np.abs(np.diff(spectrum)) == 1).all())
             and (any(cells[at] for _, cells in columns) or not np.isnan(spectrum).all())
         ]
+        if not samples:
+            raise NotATable(f"{sheet.name} has wavelengths but no spectra: add a column for each sample.")
         columns = [(name, [cells[at] for at in samples]) for name, cells in columns]
         return self._assembled(columns, bands.nm, values[samples])
 
@@ -230,6 +230,10 @@ class Layout:
         named = named_columns(columns, self._sheet, numbers, self._options)
         ids = [str(row + 1) for row in range(len(values))]
         return SpectraTable(ids, named, nm, values, numbered_in=self._sheet.name)
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    return all(map(_UNIT.fullmatch, cells)) and not any(map(str.isdigit, cells[0]))
 
 
 def _in_order(bands: Bands) -> bool:

@@ -77,6 +77,8 @@ def find_column(names: Sequence[str], wanted: str) -> str:
     if wanted in names:
         return wanted
     alike = [name for name in names if folded(name) == folded(wanted)]
+    # A short header in GBK, such as SPAD值, can happen to be valid UTF-8 as well.
+    alike = alike or [name for name in names if folded(name.encode().decode("gbk", "replace")) == folded(wanted)]
     if len(alike) > 1:
         raise UserError(f"{wanted!r} could be the column {' or '.join(alike)}: spell it exactly.")
     if not alike:

@@ -1,6 +1,22 @@
 """Files that spectrometers and their software write, recognised by content."""
 
 from fielddaemon_drivers.files.reading import LARGEST_FILE, read_file
-from fielddaemon_drivers.files.spectrum import MOST_BANDS, DamagedFile, NoReflectance, NotASpectrumFile, Spectrum
+from fielddaemon_drivers.files.spectrum import (
+    MOST_BANDS,
+    DamagedFile,
+    NoReflectance,
+    NotASpectrumFile,
+    Position,
+    Spectrum,
+)
 
-__all__ = ["LARGEST_FILE", "MOST_BANDS", "DamagedFile", "NoReflectance", "NotASpectrumFile", "Spectrum", "read_file"]
+__all__ = [
+    "LARGEST_FILE",
+    "MOST_BANDS",
+    "DamagedFile",
+    "NoReflectance",
+    "NotASpectrumFile",
+    "Position",
+    "Spectrum",
+    "read_file",
+]

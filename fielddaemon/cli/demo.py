@@ -1,5 +1,7 @@
 """`demo`."""
 
+from typing import Annotated
+
 import typer
 
 from fielddaemon.cli.extras import needs_extra
@@ -8,9 +10,15 @@ app = typer.Typer()
 
 
 @app.command()
-def demo() -> None:
+def demo(
+    serve: Annotated[bool, typer.Option("--serve", help="Do the measuring yourself, on the phone's page.")] = False,
+    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The page's port on 127.0.0.1.")] = 8000,
+) -> None:
     """Train on real leaves, and measure others with a simulated FieldSpec. Needs no hardware or network."""
     with needs_extra("demo"):
-        from fielddaemon.demo import tour
+        from fielddaemon.demo import rehearsal, tour
 
-    tour.run()
+    if serve:
+        rehearsal.run(port)
+    else:
+        tour.run()

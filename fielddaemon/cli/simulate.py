@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -46,6 +47,18 @@ def simulate(
         )
         while True:
             time.sleep(3600)
+
+
+@app.command()
+def simulate_meter(port: Annotated[Path, typer.Argument(help="The name to give its serial port.")]) -> None:
+    """Run a simulated meter on a pseudo-terminal. It sends each line that you type, such as 42.5."""
+    from fielddaemon_drivers.simulator.serial_device import SerialDevice
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), SerialDevice(port) as meter:
+        typer.echo(f"Simulating a meter on {port}. Type a reading, or press Ctrl+C to unplug it.", err=True)
+        for line in sys.stdin:
+            meter.send(line.strip().encode() + b"\r\n")
 
 
 # Unknown options pass through so that a value may be negative.

@@ -1,19 +1,19 @@
-"""`run` and `ctl`."""
+"""`run`, `export` and `capture`, with `ctl` beside them."""
 
-import json
+import sys
+from contextlib import closing, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fielddaemon.cli import ctl
+from fielddaemon.cli.ctl import DEFAULT_CONFIG, Config, day_option
 from fielddaemon.errors import UserError
 
 app = typer.Typer()
-ctl = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(ctl, name="ctl")
-
-Config = Annotated[Path, typer.Option(help="The station's settings.")]
-DEFAULT_CONFIG = Path("station.toml")
+app.add_typer(ctl.app, name="ctl")
 
 
 @app.command()
@@ -24,51 +24,53 @@ def run(config: Config = DEFAULT_CONFIG) -> None:
     daemon.run(config)
 
 
-@ctl.callback()
-def options(
-    context: typer.Context,
+@app.command()
+def export(
     config: Config = DEFAULT_CONFIG,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
+    date: Annotated[datetime | None, day_option("Only this day, in local time.")] = None,
+    since: Annotated[datetime | None, day_option("From this day on.")] = None,
+    until: Annotated[datetime | None, day_option("Up to and including this day.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Rejected and withdrawn ones too.")] = False,
+    raw: Annotated[bool, typer.Option("--raw", help="Counts of each scan, dark and white.")] = False,
+    estimates: Annotated[bool, typer.Option("--estimates", help="Factor models' results instead.")] = False,
+    calibrated: Annotated[bool, typer.Option(help="Apply the panel's calibration, where there was one.")] = True,
+    model: Annotated[list[Path] | None, typer.Option(help="Predict again with this model.")] = None,
 ) -> None:
-    """Tell a running station what to do, and wait for the outcome."""
-    context.obj = config, as_json
-
-
-@ctl.command()
-def status(context: typer.Context) -> None:
-    """Say what the station is waiting for, and how many results are unsent."""
-    _send(context, command="status")
-
-
-@ctl.command()
-def reference(
-    context: typer.Context,
-    already_warm: Annotated[
-        bool, typer.Option("--already-warm", help="End the warm-up: the FieldSpec was on before the station.")
-    ] = False,
-) -> None:
-    """Optimise, and take the dark and the white, with the panel in place."""
-    _send(context, command="reference", already_warm=already_warm)
-
-
-@ctl.command()
-def measure(
-    context: typer.Context,
-    sample_id: Annotated[str | None, typer.Argument(help="By default, the station's name and a count.")] = None,
-) -> None:
-    """Measure the sample that is in place. Fails if the measurement is rejected."""
-    _send(context, command="measure", sample_id=sample_id)
-
-
-def _send(context: typer.Context, **command: object) -> None:
+    """Print the accepted samples as CSV that `train` reads. The station may be running or not."""
     from fielddaemon.station.config.file import read_state_dir
-    from fielddaemon.station.control.client import ask
+    from fielddaemon.station.export import rows, selection
+    from fielddaemon.station.journal.store import JournalReader
+    from fielddaemon.station.models.shelf import open_models
+    from fielddaemon.tables.writing import print_csv
 
-    config, as_json = context.obj
-    reply = ask(read_state_dir(config), command)
-    if as_json:
-        print(json.dumps(reply["message"] or {"ok": reply["ok"], "text": reply["text"]}))
-    elif reply["ok"]:
-        print(reply["text"])
-    if not reply["ok"]:
-        raise UserError(reply["text"])
+    if (date and (since or until)) or raw + estimates + bool(model) > 1:
+        raise UserError(
+            "Those options exclude each other: give --date or a range, and one of --raw, --estimates and --model."
+        )
+    first, last = (day.date() if day else None for day in (date or since, date or until))
+    models = open_models(model or [])
+    if wrong := next((each for each in models if each.info.factors), None):
+        raise UserError(f"The model {wrong.info.name} takes factors, not spectra: use predict on export --estimates.")
+    with closing(JournalReader(read_state_dir(config))) as journal:
+        samples = selection.between(journal, first, last, everything)
+        if estimates:
+            print_csv(rows.estimate_rows(journal, first, last, everything))
+        elif raw:
+            print_csv(rows.count_rows(journal, samples, everything))
+        else:
+            print_csv(rows.sample_rows(journal, samples, everything, calibrated, models))
+
+
+@app.command()
+def capture(
+    port: Annotated[Path, typer.Argument(help="A serial port, such as /dev/ttyUSB0.")],
+    baud: int = 9600,
+    framing: Annotated[str, typer.Option(help="Data bits, parity and stop bits.")] = "8N1",
+) -> None:
+    """Show every byte that a meter sends, to find its port settings and its pattern."""
+    from fielddaemon_drivers.serial_lines import open_port, read_some
+
+    with suppress(KeyboardInterrupt), open_port(str(port), baud, framing) as link:
+        print("Take a reading. If it is unreadable, try another --baud. Press Ctrl+C to stop.", file=sys.stderr)
+        while True:
+            print(f"{datetime.now():%H:%M:%S}  {repr(read_some(link))[1:]}", flush=True)

@@ -43,13 +43,15 @@ def train(folder: Path) -> SpectraTable:
 
 
 @contextmanager
-def station_on_simulator(folder: Path, leaves: SpectraTable, broker_port: int) -> Iterator[tuple[Station, Simulator]]:
+def station_on_simulator(
+    folder: Path, leaves: SpectraTable, broker_port: int, more_settings: str = ""
+) -> Iterator[tuple[Station, Simulator]]:
     with Simulator(Leaves(leaves.ids, leaves.wavelengths, leaves.reflectance)) as simulator:
         config = folder / "station.toml"
         config.write_text(
             f'station = "{STATION}"\nstate_dir = "."\nmodels = ["{MODEL}"]\n'
             f'[spectrometer]\nhost = "{HOST}"\nport = {simulator.port}\nwarmup_minutes = 0\n'
-            f'[mqtt]\nhost = "{HOST}"\nport = {broker_port}\nprotocol = "{PROTOCOL}"\n'
+            f'[mqtt]\nhost = "{HOST}"\nport = {broker_port}\nprotocol = "{PROTOCOL}"\n{more_settings}'
         )
         with open_station(load_settings(config)) as station:
             yield station, simulator

@@ -15,12 +15,13 @@ from fielddaemon_models.runtime import Model
 
 TOPIC = f"fielddaemon/{STATION}/result"
 CREDIT = "Meacham-Hensold et al. (2019), doi:10.1016/j.rse.2019.04.029, CC BY 4.0"
+TRAINING = f"Training a nitrogen model on real tobacco leaves, by {CREDIT}."
 PREDICTED = f"pred_{TARGET}"
 
 
 def run() -> None:
     with tempfile.TemporaryDirectory(prefix="fielddaemon-demo-") as name:
-        _say(f"1. Training a nitrogen model on real tobacco leaves, by {CREDIT}.")
+        _say(f"1. {TRAINING}")
         leaves = train(Path(name))
         usual_rmse = Model.load(Path(name) / MODEL).info.validation.rmse
         _say("\n2. Starting a simulated FieldSpec, an MQTT broker and the station, all on this computer.")

@@ -7,7 +7,7 @@ import logging
 import math
 import queue
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
@@ -17,8 +17,10 @@ from fielddaemon.station.commands import Command
 from fielddaemon.station.journal.store import JournalError
 from fielddaemon.station.messages import Reply, since
 from fielddaemon_drivers.errors import DriverError
+from fielddaemon_models.errors import ModelError
 
 MAX_WAITING = 32
+_RETRY_S = 5
 
 _BUSY = Reply(ok=False, text="The station has too many commands waiting: try again when it has caught up.")
 _STOPPING = Reply(ok=False, text="The station is stopping: start it again.")
@@ -50,11 +52,9 @@ class Core:
             self._queue.put(None)
 
     @contextmanager
-    def running(
-        self, handlers: Mapping[type[Command], Callable[[Any], Reply]], attend: Callable[[], float]
-    ) -> Iterator[None]:
+    def running(self, handle: Callable[[Command], Reply], attend: Callable[[], float]) -> Iterator[None]:
         """`attend` runs after every command and wake-up, and returns how many seconds it can be left."""
-        thread = threading.Thread(target=self._work, args=(handlers, attend), name="core")
+        thread = threading.Thread(target=self._work, args=(handle, attend), name="core")
         thread.start()
         try:
             yield
@@ -64,28 +64,33 @@ class Core:
                 self._queue.put(None)
             thread.join()
 
-    def _work(self, handlers: Mapping[type[Command], Callable[[Any], Reply]], attend: Callable[[], float]) -> None:
+    def _work(self, handle: Callable[[Command], Reply], attend: Callable[[], float]) -> None:
         while True:
             with self._gate:
                 if self._stopping and self._queue.empty():
                     return
-            pause = attend()
+            try:
+                pause = attend()
+            except Exception:  # this thread must outlive a journal that cannot be read just now
+                log.exception("The station could not bring its status up to date.")
+                pause = _RETRY_S
             try:
                 request = self._queue.get(timeout=pause if math.isfinite(pause) else None)
             except queue.Empty:
                 continue
             if request:
                 command, outcome = request
-                outcome.set_result(_STOPPING if self._stopping else _carry_out(handlers[type(command)], command))
+                outcome.set_result(_STOPPING if self._stopping else handle(command))
 
 
-def _carry_out(handler: Callable[[Any], Reply], command: Command) -> Reply:
+def answer(handler: Callable[[Any], Reply], command: Command) -> Reply:
+    """The handler's reply, or its failure as one."""
     try:
         return handler(command)
     except JournalError as error:
         log.error(error)
         return Reply(ok=False, text=since("Nothing was saved", str(error)))
-    except (UserError, DriverError) as error:
+    except (UserError, DriverError, ModelError) as error:
         return Reply(ok=False, text=str(error))
     except Exception as error:  # a bug in one command must not end the field day
         log.exception("The command %s failed.", command.command)

@@ -1,13 +1,16 @@
 """What the station tells the world: the messages of MQTT and of `ctl --json`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 
-class Message(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+class Part(BaseModel):
+    # A station pays, in memory and start-up, only for the messages that it sends.
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
+
+class Message(Part):
     schema_version: int = Field(default=1, serialization_alias="schema")
     station: str
 
@@ -18,19 +21,93 @@ class Message(BaseModel):
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
-class Result(Message):
-    """One measurement. Each model adds `pred_T`, `pred_T_low`, `pred_T_high`, `flags_T` and `model_T`."""
-
-    model_config = ConfigDict(extra="allow")
+class Record(Message):
+    """A message that is journalled. `seq` counts those of its topic."""
 
     id: str
     seq: int
     time: str
+    time_trusted: bool
+    time_source: str
+
+
+class Result(Record):
+    """One measurement, or one estimate from factors.
+
+    Each model adds `pred_T`, `pred_T_low`, `pred_T_high`, `flags_T` and `model_T`, and the sample list its columns.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
     sample_id: str
     accepted: bool
     flags: str
     reason: str | None = None
+    advice: str | None = None
+    subject: str | None = None
+    operator: str | None = None
     reference_age_s: float | None = None
+    panel_calibrated: bool | None = None
+    position: int | None = None
+    positions: int | None = None
+    complete: bool | None = None
+    spread: float | None = None
+    odd_position: int | None = None
+    replaces: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    altitude_m: float | None = None
+    file: str | None = None
+    file_time: str | None = None
+
+
+class Event(Record):
+    event: str
+
+
+class SampleEvent(Event):
+    """What happens to a result afterwards."""
+
+    result_id: str
+    sample_id: str | None = None  # a meter reading that comes first has none yet
+
+
+class Undone(SampleEvent):
+    event: Literal["undo"] = "undo"
+
+
+class Relabelled(SampleEvent):
+    event: Literal["relabel"] = "relabel"
+    was: str
+    columns: dict[str, str]
+
+
+class Noted(SampleEvent):
+    event: Literal["note"] = "note"
+    note: str
+
+
+class MeterRead(SampleEvent):
+    event: Literal["meter"] = "meter"
+    reading: float
+    meter_value: float  # the mean of the sample's readings
+    meter_readings: int
+    meter_name: str
+    meter_unit: str
+
+
+class MeterUndone(SampleEvent):
+    event: Literal["meter_undo"] = "meter_undo"
+    reading_id: str
+    meter_value: float | None = None
+    meter_readings: int
+
+
+class PanelChecked(Event):
+    event: Literal["panel_check"] = "panel_check"
+    drift_pct: float
+    reference_age_s: float
+    holds: bool
 
 
 class Spectrum(Message):
@@ -42,6 +119,7 @@ class Spectrum(Message):
     seq: int
     time: str
     sample_id: str
+    panel_calibrated: bool
     wavelengths: list[float]
     reflectance: list[float]
 
@@ -52,14 +130,14 @@ class Offline(Message):
     online: bool = False
 
 
-class ModelStatus(BaseModel):
+class ModelStatus(Part):
     name: str
     unit: str
     sha256: str
     problem: str | None = None
 
 
-class BrokerStatus(BaseModel):
+class BrokerStatus(Part):
     configured: bool
     connected: bool
     problem: str | None = None
@@ -67,10 +145,34 @@ class BrokerStatus(BaseModel):
     refused: dict[str, str]
 
 
-class SpectrometerStatus(BaseModel):
+class LinkStatus(Part):
+    """Of a serial port or a folder."""
+
     connected: bool
     problem: str | None = None
+
+
+class SpectrometerStatus(LinkStatus):
     serial_number: str | None = None
+
+
+class NextSample(Part):
+    sample_id: str
+    position: int
+    positions: int
+    list_size: int | None = None
+    list_done: int | None = None
+    list_row: int | None = None
+
+
+class Agreement(Part):
+    """A model against the meter, on the latest samples that have both. The bias is model minus meter."""
+
+    model: str
+    samples: int
+    bias: float
+    rmse: float
+    agrees: bool
 
 
 class Status(Message):
@@ -78,22 +180,52 @@ class Status(Message):
     state: str
     next_step: str
     waiting_for: list[str]
+    warnings: list[str] = []
     warmup_left_s: float | None = None
     reference_left_s: float | None = None
+    reference_age_s: float | None = None
+    reference_expiring: bool = False
+    next: NextSample | None = None
+    operator: str | None = None
+    time_trusted: bool = False
+    time_source: str = "none"
     results: int
     unsent: int
-    spectrometer: SpectrometerStatus
+    spectrometer: SpectrometerStatus | None = None
+    meter: LinkStatus | None = None
+    gps: LinkStatus | None = None
+    folder: LinkStatus | None = None
     broker: BrokerStatus
-    models: list[ModelStatus]
+    models: list[ModelStatus] = []
+    agreement: list[Agreement] = []
 
     def news(self) -> dict[str, Any]:
         """All but the countdowns, which alone are no reason to publish again."""
-        return self.model_dump(exclude={"warmup_left_s", "reference_left_s"})
+        return self.model_dump(exclude={"warmup_left_s", "reference_left_s", "reference_age_s"})
 
 
-class Reply(BaseModel):
+# What the operator hears: `withheld` is a good spectrum without a value, and `doubtful` one to look at.
+Tone = Literal["accepted", "doubtful", "withheld", "rejected", "done"]
+
+
+class Reply(Part):
     """The outcome of a command: `text` for a person, and for a program the `message` that it produced."""
 
+    ok: bool
+    text: str
+    message: dict[str, Any] | None = None
+    tone: Tone | None = None  # by default `done` or `rejected`, as `ok` says
+    repeat: bool = False  # the answer to an earlier command with the same id
+
+    @classmethod
+    def of(cls, message: Message, text: str, ok: bool = True, tone: Tone | None = None) -> "Reply":
+        return cls(ok=ok, text=text, message=message.to_dict(), tone=tone)
+
+
+class CommandReply(Message):
+    """The outcome of a command that came over MQTT, with that command's `id`."""
+
+    id: str | None = None
     ok: bool
     text: str
     message: dict[str, Any] | None = None

@@ -2,23 +2,46 @@
 
 import re
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.config.file import read_toml
 from fielddaemon.station.config.section import ConfigPath, Section
+from fielddaemon.station.meter.settings import MeterSettings
+from fielddaemon.station.models.settings import FactorSettings
 from fielddaemon.station.mqtt.settings import MqttSettings
+from fielddaemon.station.samples.settings import MeasuringSettings
+from fielddaemon.station.sources.settings import FolderSettings, GpsSettings
 from fielddaemon.station.spectrometer.settings import SpectrometerSettings
+from fielddaemon.station.web.settings import WebSettings
 
 
 class StationSettings(Section):
     station: str
     state_dir: ConfigPath
     models: list[ConfigPath] = Field(default_factory=list)
-    spectrometer: SpectrometerSettings
+    trust_clock: bool = False  # for a computer with a clock battery
+    spectrometer: SpectrometerSettings | None = None
+    folder: FolderSettings | None = None
+    factors: dict[str, FactorSettings] | None = None
+    measuring: MeasuringSettings = MeasuringSettings()
+    meter: MeterSettings = MeterSettings()
+    gps: GpsSettings | None = None
     mqtt: MqttSettings | None = None
+    web: WebSettings | None = None
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if not (self.spectrometer or self.folder or self.factors is not None):
+            raise ValueError("there is nothing to measure with: add a [spectrometer], [folder] or [factors] section")
+        if self.measuring.every_seconds and not self.spectrometer:
+            raise ValueError("measuring.every_seconds has no FieldSpec to drive: add a [spectrometer] section")
+        if not self.mqtt and any(factor.topic for factor in (self.factors or {}).values()):
+            raise ValueError("a factor has a topic, but there is no broker: add an [mqtt] section")
+        return self
 
     @field_validator("station")
     @classmethod
@@ -45,11 +68,11 @@ def _explain(error: ErrorDetails) -> str:
             return f"{key} is not a setting: check its spelling, and the [section] that it is under"
         case "missing":
             return f"{key} is missing: add it"
-        case "model_type":
+        case "model_type" | "dict_type":
             return f"{key} cannot be used: write it as a section, under the heading [{key}]"
         case "list_type":
             return f'{key} cannot be used: write it as a list, such as ["one", "two"]'
         case "int_type" | "float_type" | "bool_type" if isinstance(error["input"], str):
             return f"{key} cannot be text: write its value without quotation marks, or leave it out"
     remedy = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    return f"{key} cannot be used: {remedy}"
+    return f"{key} cannot be used: {remedy}" if key else remedy

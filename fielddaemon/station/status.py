@@ -1,7 +1,9 @@
 """The station's status, put together from its parts and put into words."""
 
-from fielddaemon.station.messages import BrokerStatus, ModelStatus, SpectrometerStatus, Status
-from fielddaemon.station.procedure.machine import Phase
+from typing import Any
+
+from fielddaemon.station.messages import BrokerStatus, Status
+from fielddaemon.station.procedure.machine import Procedure
 from fielddaemon.station.procedure.states import NEXT_STEP, State
 
 _WAITING_FOR = {
@@ -11,31 +13,31 @@ _WAITING_FOR = {
     State.NEEDS_CAP: "cap",
     State.REFERENCE_EXPIRED: "reference",
 }
+EXPIRING = "The reference is about to expire: take a new one after this sample."
 
 
 def gather(
-    station: str,
-    phase: Phase,
-    results: int,
-    spectrometer: SpectrometerStatus,
-    broker: BrokerStatus,
-    models: list[ModelStatus],
+    station: str, procedure: Procedure | None, broker: BrokerStatus, warnings: list[str], **parts: Any
 ) -> Status:
-    waiting_for = [_WAITING_FOR[phase.state]] if phase.state in _WAITING_FOR else []
+    state, left_s = procedure.phase if procedure else (State.LISTENING, 0)
+    waiting_for = [_WAITING_FOR[state]] if state in _WAITING_FOR else []
     if broker.configured and (broker.refused or not broker.connected):
         waiting_for.append("broker")
+    if state is State.WARMING_UP:
+        parts["warmup_left_s"] = round(left_s, 1)
+    if procedure and state is State.READY:
+        parts |= {"reference_left_s": round(left_s, 1), "reference_age_s": round(procedure.reference_age_s, 1)}
+        if left_s <= procedure.warning_s:
+            parts["reference_expiring"], warnings = True, [EXPIRING, *warnings]
     return Status(
         station=station,
-        state=phase.state,
-        next_step=NEXT_STEP[phase.state],
+        state=state,
+        next_step=NEXT_STEP[state],
         waiting_for=waiting_for,
-        warmup_left_s=round(phase.left_s, 1) if phase.state is State.WARMING_UP else None,
-        reference_left_s=round(phase.left_s, 1) if phase.state is State.READY else None,
-        results=results,
+        warnings=warnings,
         unsent=broker.unsent["result"],
-        spectrometer=spectrometer,
         broker=broker,
-        models=models,
+        **parts,
     )
 
 
@@ -43,15 +45,27 @@ def describe(status: Status) -> str:
     broker = status.broker
     waiting = f"waiting for {' and '.join(status.waiting_for)}" if status.waiting_for else "ready"
     lines = [("Station", f"{status.station}, {waiting}"), ("Next", status.next_step)]
+    lines += [("Warning", warning) for warning in status.warnings]
+    if sample := status.next:
+        position = f", position {sample.position} of {sample.positions}" if sample.positions > 1 else ""
+        progress = f" ({sample.list_done} of {sample.list_size} done)" if sample.list_size else ""
+        lines.append(("Sample", f"{sample.sample_id}{position}{progress}"))
+    lines += [("Operator", status.operator)] if status.operator else []
     for label, seconds in ("Warm-up", status.warmup_left_s), ("Reference", status.reference_left_s):
         if seconds is not None:
             lines.append((label, f"{seconds // 60:.0f} min {seconds % 60 // 1:.0f} s left"))
-    lines.append(("Spectrometer", status.spectrometer.problem or "connected"))
+    links = {"Spectrometer": status.spectrometer, "Folder": status.folder, "Meter": status.meter, "GPS": status.gps}
+    lines += [(label, link.problem or "connected") for label, link in links.items() if link]
+    lines.append(("Time", f"from the {status.time_source}" if status.time_trusted else "not known to be right"))
     if broker.configured:
         lines.append(("Broker", "connected" if broker.connected else broker.problem or "connecting"))
     else:
         lines.append(("Broker", "none is set, so results wait in the journal"))
     lines += [("Refused", f"{topic} ({reason})") for topic, reason in broker.refused.items()]
     lines += [("Model", model.problem or f"{model.name} ({model.sha256[:12]})") for model in status.models]
+    for each in status.agreement:
+        lines.append(
+            ("Agreement", f"{each.model}: bias {each.bias:+.3g}, RMSE {each.rmse:.3g} on {each.samples} samples")
+        )
     lines.append(("Results", f"{status.results}, of which {status.unsent} unsent"))
     return "\n".join(f"{label:<14}{text}" for label, text in lines)

@@ -65,7 +65,7 @@ def _answer(link: socket.socket, execute: Callable[[Command], Reply]) -> None:
     with suppress(OSError), link, link.makefile("rb") as lines:
         link.settimeout(_CLIENT_TIMEOUT_S)
         try:
-            reply = execute(parse_command(lines.readline(MAX_BYTES + 1)))
+            reply = execute(parse_command(lines.readline(MAX_BYTES + 1), local=True))
         except UserError as error:
             reply = Reply(ok=False, text=str(error))
         link.sendall(reply.model_dump_json().encode() + b"\n")

@@ -10,8 +10,13 @@ def new_id() -> str:
     return str(uuid.uuid4())
 
 
+def as_utc(moment: datetime) -> str:
+    """Times in this form sort as text."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def utc_now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return as_utc(datetime.now(UTC))
 
 
 @dataclass(frozen=True, slots=True)

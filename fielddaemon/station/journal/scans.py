@@ -1,23 +1,25 @@
 """Raw scans as journal entries, and back.
 
 A reference entry holds the instrument, the dark and the white, once. A measurement entry holds its own counts
-and names its reference. Reflectance is not stored, since it follows from these exactly. The classes here are
-the file format: add fields with defaults, and change none.
+and names its reference. Reflectance is not stored, since it follows from these exactly; only one that came
+from a file holds reflectance instead. The classes here are the file format: add fields with defaults, and
+change none.
 """
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from fielddaemon.station.journal.entry import Entry
 from fielddaemon.station.journal.store import JournalError, JournalReader
-from fielddaemon.station.procedure.readings import Fault, Reading, Reference
+from fielddaemon.station.procedure.readings import Curve, Fault, Reading, Reference
+from fielddaemon.station.procedure.subjects import Subject, blank_noise
 from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
 
-MEASUREMENT, REFERENCE = "measurement", "reference"
+MEASUREMENT, REFERENCE, PANEL = "measurement", "reference", "panel"
 
 
 class InstrumentDetail(BaseModel):
@@ -46,10 +48,14 @@ class ReferenceDetail(BaseModel):
 
 
 class MeasurementDetail(BaseModel):
-    scans: list[ScanDetail]
+    scans: list[ScanDetail] = []  # none if it came from a file; the data are then a packed curve
     # One or the other, as a reference names its instrument.
     reference: str | None = None
     instrument: InstrumentDetail | None = None
+    positions: list[str] = []  # where there are several: the measurements that are averaged, this one among them
+    panel: str | None = None  # the entry with the panel's calibration, as a packed curve
+    subject: Subject = "leaf"
+    columns: dict[str, str] = {}  # from the sample list
 
 
 def reference_entry(reference: Reference, fault: Fault | None) -> Entry:
@@ -63,14 +69,24 @@ def reference_entry(reference: Reference, fault: Fault | None) -> Entry:
     return Entry(REFERENCE, reference.id, detail=_json(detail), data=_counts(scans))
 
 
-def pack_reading(reading: Reading) -> tuple[str, bytes]:
+def pack_reading(reading: Reading) -> tuple[MeasurementDetail, bytes]:
     """The detail and the data of a measurement entry."""
     detail = MeasurementDetail(
         scans=_describe([reading.scan]),
         reference=reading.reference.id if reading.reference else None,
         instrument=None if reading.reference else InstrumentDetail(**asdict(reading.scan.instrument)),
     )
-    return _json(detail), _counts([reading.scan])
+    return detail, _counts([reading.scan])
+
+
+def pack_curve(curve: Curve) -> bytes:
+    """The wavelengths, then the values."""
+    return np.array(curve, "<f4").tobytes()
+
+
+def unpack_curve(data: bytes) -> Curve:
+    wavelengths, values = np.frombuffer(data, "<f4").reshape(2, -1).astype(np.float64)
+    return Curve(wavelengths.round(3), values)
 
 
 class ScanReader:
@@ -79,25 +95,50 @@ class ScanReader:
     def __init__(self, journal: JournalReader) -> None:
         self._journal = journal
         self._last: Reference | None = None
+        self._panel = lru_cache(1)(lambda entry_id: unpack_curve(self._entry(entry_id).data))
 
     def raw(self, measurement: Entry) -> tuple[list[Scan], Reference | None]:
         detail = MeasurementDetail.model_validate_json(measurement.detail)
+        if not detail.scans:
+            return [], None
         if detail.instrument:
             return _scans(detail.scans, measurement.data, Instrument(**dict(detail.instrument))), None
         reference = self._reference(detail.reference or "")
         return _scans(detail.scans, measurement.data, reference.white.instrument), reference
 
-    def spectrum(self, accepted: Entry) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The wavelengths and the reflectance that the models were given."""
-        (scan,), reference = self.raw(accepted)
+    def position(self, accepted_id: str) -> Curve:
+        """One measurement's own reflectance, relative to the panel."""
+        return self._own(self._entry(accepted_id))
+
+    def spectrum(self, accepted: Entry, calibrated: bool = True) -> Curve:
+        """The reflectance behind a result: the mean of its positions, with the panel's calibration if it had one."""
+        detail = MeasurementDetail.model_validate_json(accepted.detail)
+        curve = Curve.mean([self.position(each) for each in detail.positions] or [self._own(accepted)])
+        if calibrated and detail.panel:
+            curve = curve.times(self._panel(detail.panel))
+        return blank_noise(curve, detail.subject)
+
+    def panel(self, accepted: Entry) -> Curve | None:
+        """The calibration that was in use."""
+        entry_id = MeasurementDetail.model_validate_json(accepted.detail).panel
+        return self._panel(entry_id) if entry_id else None
+
+    def _own(self, accepted: Entry) -> Curve:
+        scans, reference = self.raw(accepted)
+        if not scans:
+            return unpack_curve(accepted.data)
         if reference is None:
             raise ValueError("A measurement without a reference has no reflectance")
-        return scan.instrument.wavelengths, reference.reflectance(scan)
+        return Curve(scans[0].instrument.wavelengths, reference.reflectance(scans[0]))
+
+    def _entry(self, entry_id: str) -> Entry:
+        if (entry := self._journal.get(entry_id)) is None:
+            raise JournalError(f"{self._journal.path} lacks the entry {entry_id}: restore a backup.")
+        return entry
 
     def _reference(self, entry_id: str) -> Reference:
         if self._last is None or self._last.id != entry_id:
-            if (entry := self._journal.get(entry_id)) is None:
-                raise JournalError(f"{self._journal.path} lacks the reference {entry_id}: restore a backup.")
+            entry = self._entry(entry_id)
             detail = ReferenceDetail.model_validate_json(entry.detail)
             dark, white = _scans(detail.scans, entry.data, Instrument(**dict(detail.instrument)))
             self._last = Reference(entry_id, dark, white, detail.drift_sign)

@@ -9,9 +9,9 @@ BEGIN;
 CREATE TABLE entry (
     number  INTEGER PRIMARY KEY,  -- the order of events, which never depends on a clock
     id      TEXT NOT NULL UNIQUE,
-    kind    TEXT NOT NULL,        -- 'measurement', 'reference'; readers pass over kinds that they don't know
+    kind    TEXT NOT NULL,        -- 'measurement', 'reference', 'meter'...; readers pass over unknown kinds
     time    TEXT NOT NULL,        -- UTC
-    about   TEXT,                 -- the id of an earlier entry that this one adds to or withdraws
+    about   TEXT,                 -- the id of the first measurement of the sample that this one concerns
     key     TEXT,                 -- names a cause that must be recorded only once
     topic   TEXT,                 -- where `message` is published, if anywhere
     seq     INTEGER,              -- counts that topic's entries from 1, without gaps
@@ -32,6 +32,20 @@ CREATE TABLE delivery (
     topic TEXT PRIMARY KEY,
     seq   INTEGER NOT NULL        -- the broker has acknowledged everything up to here
 ) WITHOUT ROWID;
+
+CREATE TABLE memory (             -- what the station must know after a restart, such as its place in the list
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL           -- JSON
+);
+
+CREATE TABLE listed (             -- the sample list in use
+    row       INTEGER PRIMARY KEY,
+    sample_id TEXT NOT NULL,
+    columns   TEXT NOT NULL,      -- JSON
+    done      TEXT                -- the id of the sample that was measured for this row
+);
+CREATE INDEX listed_sample ON listed (sample_id);
+CREATE INDEX listed_done ON listed (done) WHERE done IS NOT NULL;
 
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};

@@ -1,8 +1,10 @@
 """The journal in SQLite: any number of readers, and one writer that the station's threads share."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
@@ -14,6 +16,7 @@ from fielddaemon.station.journal.entry import Entry
 
 _FIELDS = [field.name for field in fields(Entry)]
 _COLUMNS = ", ".join(_FIELDS)
+_WITHOUT_DATA = ", ".join(_FIELDS[:-1])
 _INSERT = f"INSERT INTO entry ({_COLUMNS}) VALUES ({', '.join('?' * len(_FIELDS))})"
 _as_row = attrgetter(*_FIELDS)
 _PAGE = 64
@@ -31,6 +34,8 @@ class JournalReader:
     def __init__(self, state_dir: Path) -> None:
         self.path = state_dir.absolute() / schema.FILE_NAME
         self._lock = threading.RLock()
+        if self._MODE == "ro" and not self.path.exists():
+            raise JournalError(f"There is no journal in {state_dir} yet: run the station first, or check state_dir.")
         try:
             self._db = sqlite3.connect(
                 f"{self.path.as_uri()}?mode={self._MODE}",
@@ -51,36 +56,55 @@ class JournalReader:
             self._db.close()
 
     def get(self, entry_id: str) -> Entry | None:
-        rows = self._run(f"SELECT {_COLUMNS} FROM entry WHERE id = ?", [entry_id])
+        rows = self.run(f"SELECT {_COLUMNS} FROM entry WHERE id = ?", [entry_id])
         return Entry(*rows[0]) if rows else None
 
-    def entries(self, kind: str) -> Iterator[Entry]:
-        """Oldest first, a page at a time, so that neither memory nor a lock is held for long."""
-        query = f"SELECT number, {_COLUMNS} FROM entry WHERE kind = ? AND number > ? ORDER BY number LIMIT ?"
-        number = 0
-        while rows := self._run(query, [kind, number, _PAGE]):
+    def by_key(self, key: str) -> str | None:
+        """The id of the entry with that key."""
+        rows = self.run("SELECT id FROM entry WHERE key = ?", [key])
+        return str(rows[0][0]) if rows else None
+
+    def entries(self, kind: str, newest_first: bool = False, data: bool = True) -> Iterator[Entry]:
+        """A page at a time, so that neither memory nor a lock is held for long."""
+        beyond, order, number = ("<", "DESC", 2**62) if newest_first else (">", "ASC", 0)
+        query = (
+            f"SELECT number, {_COLUMNS if data else _WITHOUT_DATA} FROM entry "
+            f"WHERE kind = ? AND number {beyond} ? ORDER BY number {order} LIMIT ?"
+        )
+        while rows := self.run(query, [kind, number, _PAGE]):
             yield from (Entry(*row[1:]) for row in rows)
             number = rows[-1][0]
+
+    def story(self, entry_id: str) -> list[Entry]:
+        """An entry and all that are about it, in order and without their data."""
+        query = f"SELECT {_WITHOUT_DATA} FROM entry WHERE id = ?1 OR about = ?1 ORDER BY number"
+        return [Entry(*row) for row in self.run(query, [entry_id])]
+
+    def recall(self, name: str) -> Any:
+        """What was last given to `remember` under that name, or None."""
+        rows = self.run("SELECT value FROM memory WHERE name = ?", [name])
+        return json.loads(rows[0][0]) if rows else None
 
     def after(self, topic: str, seq: int, limit: int) -> list[Entry]:
         """The next entries of a topic."""
         query = f"SELECT {_COLUMNS} FROM entry WHERE topic = ? AND seq > ? ORDER BY seq LIMIT ?"
-        return [Entry(*row) for row in self._run(query, [topic, seq, limit])]
+        return [Entry(*row) for row in self.run(query, [topic, seq, limit])]
 
     def last_seq(self, topic: str) -> int:
-        return int(self._run("SELECT max(seq) FROM entry WHERE topic = ?", [topic])[0][0] or 0)
+        return int(self.run("SELECT max(seq) FROM entry WHERE topic = ?", [topic])[0][0] or 0)
 
     def delivered(self, topic: str) -> int:
-        rows = self._run("SELECT seq FROM delivery WHERE topic = ?", [topic])
+        rows = self.run("SELECT seq FROM delivery WHERE topic = ?", [topic])
         return int(rows[0][0]) if rows else 0
 
     def _prepare(self) -> None:
-        if self._run("PRAGMA application_id")[0][0] != schema.APPLICATION_ID:
+        if self.run("PRAGMA application_id")[0][0] != schema.APPLICATION_ID:
             raise JournalError(f"{self.path} is not a fielddaemon journal: choose another state_dir.")
-        if self._run("PRAGMA user_version")[0][0] > schema.FORMAT_VERSION:
+        if self.run("PRAGMA user_version")[0][0] > schema.FORMAT_VERSION:
             raise JournalError(f"{self.path} was written by a newer fielddaemon: upgrade this one.")
 
-    def _run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+    def run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        """For this package's own modules."""
         try:
             with self._lock:
                 return self._db.execute(sql, values).fetchall()
@@ -105,25 +129,46 @@ class Journal(JournalReader):
 
     def append(self, entry: Entry) -> None:
         """Returns once the entry would survive a power cut. An entry with a topic takes `next_seq`."""
+        with self.transaction():
+            self.run(_INSERT, _as_row(entry))
+
+    def remember(self, name: str, value: object, synced: bool = True) -> None:
+        with self.transaction(synced):
+            self.run("INSERT OR REPLACE INTO memory VALUES (?, ?)", [name, json.dumps(value)])
+
+    @contextmanager
+    def transaction(self, synced: bool = True) -> Iterator[None]:
+        """All or nothing, and other threads see none of it until then. An inner one joins the outer.
+
+        What is not `synced` becomes safe from a power cut with the next transaction that is.
+        """
         with self._lock:
-            self._run("PRAGMA synchronous = FULL")
-            self._run(_INSERT, _as_row(entry))
+            if self._db.in_transaction:
+                yield
+                return
+            self.run(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+            self.run("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.run("COMMIT")
+            finally:
+                if self._db.in_transaction:
+                    self.run("ROLLBACK")
 
     def next_seq(self, topic: str) -> int:
         return self.last_seq(topic) + 1
 
     def mark_delivered(self, topic: str, seq: int) -> None:
         """Not synced: losing this only repeats a message, and a measurement must not wait behind it."""
-        with self._lock:
-            self._run("PRAGMA synchronous = NORMAL")
-            self._run("INSERT OR REPLACE INTO delivery VALUES (?, ?)", [topic, seq])
+        with self.transaction(synced=False):
+            self.run("INSERT OR REPLACE INTO delivery VALUES (?, ?)", [topic, seq])
 
     def _prepare(self) -> None:
-        self._run("PRAGMA synchronous = FULL")
-        if not self._run("SELECT 1 FROM sqlite_master LIMIT 1"):
+        self.run("PRAGMA synchronous = FULL")
+        if not self.run("SELECT 1 FROM sqlite_master LIMIT 1"):
             try:
                 self._db.executescript(schema.CREATE)
             except sqlite3.Error as error:
                 raise self._failure(error) from error
         super()._prepare()
-        self._run("PRAGMA journal_mode = WAL")
+        self.run("PRAGMA journal_mode = WAL")

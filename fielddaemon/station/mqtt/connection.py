@@ -6,16 +6,20 @@ decides what goes out and in what order.
 
 import select
 import socket
+from collections.abc import Iterable
 
-from paho.mqtt.client import Client, MQTTv5, MQTTv311
+from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from fielddaemon.station.mqtt.settings import MqttSettings
 
 KEEPALIVE_S = 20
 MAX_IN_FLIGHT = 20
+LARGEST_INCOMING = 65536  # an MQTT 5 broker drops anything larger for us
 _PUBLISH_OVERHEAD = 10  # bytes of a PUBLISH packet besides its topic and payload, at most
 
 
@@ -28,6 +32,7 @@ class Connection:
         self.accepted = False
         self._settings = settings
         self._answers: list[tuple[int, ReasonCode]] = []
+        self._received: list[MQTTMessage] = []
         self._unanswered = 0
         self._max_in_flight = MAX_IN_FLIGHT
         self._max_packet: int | None = None
@@ -44,8 +49,13 @@ class Connection:
         self._client.will_set(*will, qos=1, retain=True)
         self._client.on_connect = self._on_connect
         self._client.on_publish = lambda _client, _data, mid, code, _props: self._answers.append((mid, code))
+        self._client.on_message = lambda _client, _data, message: self._received.append(message)
+        limits = None
+        if settings.protocol == "5":
+            limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            limits.MaximumPacketSize = LARGEST_INCOMING
         try:
-            self._client.connect(settings.host, settings.port, KEEPALIVE_S)
+            self._client.connect(settings.host, settings.port, KEEPALIVE_S, properties=limits)
             self._socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except OSError as error:
             raise BrokerError(f"{error.strerror or error}: check that it is running and in reach") from error
@@ -63,6 +73,18 @@ class Connection:
     def publish(self, topic: str, payload: bytes, retain: bool) -> int:
         self._unanswered += 1
         return self._client.publish(topic, payload, qos=1, retain=retain).mid
+
+    def subscribe(self, topics: Iterable[str], mark_live_retained: bool) -> None:
+        """A message from the broker's store arrives marked as retained, and optionally so does a fresh one."""
+        for topic in topics:
+            if self._settings.protocol == "5":
+                self._client.subscribe(topic, options=SubscribeOptions(qos=1, retainAsPublished=mark_live_retained))
+            else:
+                self._client.subscribe(topic, qos=1)
+
+    def received(self) -> list[MQTTMessage]:
+        received, self._received = self._received, []
+        return received
 
     def wait(self, wakeup: socket.socket, timeout: float) -> None:
         """Exchange packets until something happens, `wakeup` is readable, or the time is up."""

@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 from fielddaemon.station.journal.entry import Entry
-from fielddaemon.station.journal.scans import ScanReader
+from fielddaemon.station.journal.scans import MEASUREMENT, ScanReader
 from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.messages import Spectrum
 from fielddaemon.station.mqtt.outbox import Feed
@@ -23,11 +23,12 @@ def feeds(journal: JournalReader) -> list[Feed]:
 
 def _spectrum(scans: ScanReader, entry: Entry) -> str | None:
     result = json.loads(entry.message or "")
-    if not result["accepted"]:
+    if entry.kind != MEASUREMENT or not result["accepted"]:
         return None
     wavelengths, reflectance = scans.spectrum(entry)
     return Spectrum(
         **{name: result[name] for name in ("station", "id", "seq", "time", "sample_id")},
+        panel_calibrated=result["panel_calibrated"],
         wavelengths=wavelengths.tolist(),
         reflectance=reflectance.round(DECIMALS).tolist(),
     ).to_json()

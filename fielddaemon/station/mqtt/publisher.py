@@ -13,6 +13,7 @@ from fielddaemon.station.messages import BrokerStatus, Offline, Status
 from fielddaemon.station.mqtt.beacon import Beacon
 from fielddaemon.station.mqtt.channel import Channel
 from fielddaemon.station.mqtt.connection import KEEPALIVE_S, BrokerError, Connection
+from fielddaemon.station.mqtt.inbox import Inbox
 from fielddaemon.station.mqtt.outbox import Feed, Outbox
 from fielddaemon.station.mqtt.session import Session
 from fielddaemon.station.mqtt.settings import MqttSettings
@@ -27,17 +28,24 @@ class Publisher:
     def __init__(
         self,
         station: str,
-        settings: MqttSettings | None,
+        settings: MqttSettings,
         journal: Journal,
         feeds: Sequence[Feed],
         status: Callable[[], Status],
+        inbox: Inbox | None = None,
+        changed: Callable[[], None] = lambda: None,
     ) -> None:
+        """`changed` is called when the broker's part of the status may have changed."""
+        self._inbox = inbox
+        self._changed = changed
         self._station = station
         self._prefix = f"fielddaemon/{station}/"
         self._settings = settings
         self._beacon = Beacon(status)
         self._outboxes = [Outbox(feed, journal) for feed in feeds]
         self._channels: list[Channel] = [self._beacon, *self._outboxes]
+        if inbox:
+            self._channels.insert(2, inbox)  # replies go after results, and before the bulk
         self._connected = False
         self._problem: str | None = None
         self._stopping = threading.Event()
@@ -52,7 +60,7 @@ class Publisher:
 
     def status(self) -> BrokerStatus:
         return BrokerStatus(
-            configured=self._settings is not None,
+            configured=True,
             connected=self._connected,
             problem=self._problem,
             unsent={outbox.topic: outbox.unsent() for outbox in self._outboxes},
@@ -73,8 +81,7 @@ class Publisher:
                 thread.join(LINGER_S + 1)
 
     def _stay_connected(self) -> None:
-        if (settings := self._settings) is None:
-            return
+        settings = self._settings
         broker = f"the broker at {settings.host}:{settings.port}"
         will = (self._prefix + self._beacon.topic, Offline(station=self._station).to_json())
         pause, logged = FIRST_PAUSE_S, None
@@ -88,6 +95,8 @@ class Publisher:
                             return
                     if logged != broker:
                         log.info("Connected to %s.", logged := broker)
+                    if self._inbox:
+                        self._inbox.subscribe(connection)
                     self._connected, self._problem = True, None
                     self._deliver(connection, session := Session(connection, self._prefix, self._channels))
             except Exception as error:  # whatever went wrong, a new connection starts from the journal
@@ -100,6 +109,7 @@ class Publisher:
                     self._problem = f"Cannot publish to {broker}, {error}."
                     if logged != self._problem and not self._stopping.is_set():
                         log.warning(logged := self._problem, exc_info=not isinstance(error, BrokerError))
+                self._changed()
                 self._stopping.wait(pause)
 
     def _deliver(self, connection: Connection, session: Session) -> None:
@@ -116,7 +126,11 @@ class Publisher:
             # Whatever is overdue is waiting for an answer from the broker, which ends the wait anyway.
             times = [stop_at, self._beacon.due_at, *(channel.retry_at for channel in self._channels)]
             woken = self._wait(connection, min(at for at in times if at > now) - now)
-            if session.settle() or woken:
+            if self._inbox:
+                self._inbox.read(connection, self.wake)
+            if settled := session.settle():
+                self._changed()
+            if settled or woken:
                 self._beacon.may_have_changed(time.monotonic())
 
     def _wait(self, connection: Connection, timeout: float) -> bool:

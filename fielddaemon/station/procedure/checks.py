@@ -1,15 +1,18 @@
 """Is this scan what it is meant to be? Each limit lies in a wide gap between real panels and real leaves."""
 
+from collections.abc import Sequence
+from typing import Protocol
+
 import numpy as np
-from numpy.typing import NDArray
 
-from fielddaemon.station.procedure.readings import Fault, Reference
-from fielddaemon_drivers.fieldspec import Scan, Settings, dark_corrected
+from fielddaemon.errors import UserError
+from fielddaemon.station.procedure.readings import Curve, Fault, Reference
+from fielddaemon.station.procedure.subjects import RULES, Subject
+from fielddaemon_drivers.fieldspec import Settings, dark_corrected
 
-Floats = NDArray[np.float64]
+_WINDOWS = (450, 680), (780, 900), (1550, 1750)
+_QUIET_WINDOWS = (450, 950), (1500, 1750)
 
-# Real panels optimise to under 100 ms. Far beyond that there is no lamp, and a reference would take hours.
-LONGEST_INTEGRATION_MS = 2200
 # Optimising brings every detector to about 30,000 counts.
 FEWEST_WHITE_COUNTS = 1000
 # Counts at 750 nm over those at 675 nm: 0.9 to 1.6 for a panel in sun or lamplight, times 2.6 up for a leaf.
@@ -17,15 +20,20 @@ STEEPEST_PANEL_RED_EDGE = 2.1
 # Water leaves under 0.6 of the light at 1450 nm, in yellow leaves too. A lamp-lit panel has no dip there.
 DEEPEST_PANEL_WATER_BAND = 0.65
 # Leaves reflect 0.35 to 0.6 in the near infrared, and under 0.4 at 1650 nm.
-DARKEST_SAMPLE, DARKEST_LIT_CLIP = 0.12, 0.005
+DARKEST_LEAF, DARKEST_LIT_CLIP = 0.12, 0.005
 DARKEST_PANEL, BRIGHTEST_SAMPLE = 0.75, 1.25
+DARKEST_CLOUDED_PANEL, FLATTEST_CANOPY = 0.4, 0.85
 
 UNLIT = Fault("too_little_light", "Too little light reaches the fibre: switch the lamp on, and take off the cap.")
 NOT_A_PANEL = Fault(
     "not_a_panel",
     "This looks like a leaf, not the white panel: put the panel in place and take the reference.",
 )
-PANEL = Fault("panel", "This looks like the white panel: put a leaf in its place and measure again.")
+TOO_DIM = Fault(
+    "too_little_light",
+    "Too little light comes back for a white panel: switch the lamp on, and put the panel in the clip.",
+)
+PANEL = Fault("panel", "This looks like the white panel: put the sample in its place and measure again.")
 EMPTY_CLIP = Fault("empty_clip", "The clip looks empty: put a leaf in it and measure again.")
 TOO_BRIGHT = Fault(
     "too_bright",
@@ -33,11 +41,27 @@ TOO_BRIGHT = Fault(
 )
 
 
-def check_exposure(settings: Settings) -> Fault | None:
-    return UNLIT if settings.integration_ms > LONGEST_INTEGRATION_MS else None
+class Flagged(Protocol):
+    """A scan or a file."""
+
+    @property
+    def saturated(self) -> tuple[str, ...]: ...
+    @property
+    def cooler_alarms(self) -> tuple[str, ...]: ...
 
 
-def check_detectors(scan: Scan) -> tuple[Fault, ...]:
+def check_exposure(settings: Settings, subject: Subject, earlier: Settings | None) -> Fault | None:
+    """An empty clip is as flat as a panel, but needs some thirty times as long. `earlier` is the last good white's."""
+    rules = RULES[subject]
+    limit = rules.longest_integration_ms
+    if rules.steady_lamp and earlier:
+        limit = min(limit, 4 * earlier.integration_ms)
+    if settings.integration_ms <= limit:
+        return None
+    return TOO_DIM if rules.steady_lamp else UNLIT
+
+
+def check_detectors(scan: Flagged) -> tuple[Fault, ...]:
     faults = []
     if scan.saturated:
         names = " and ".join(scan.saturated)
@@ -58,10 +82,7 @@ def check_reference(reference: Reference) -> Fault | None:
     signal = dark_corrected(white, reference.dark, reference.drift_sign)
     if any(np.percentile(signal[bands], 90) < FEWEST_WHITE_COUNTS for bands in white.instrument.segments):
         return UNLIT
-
-    def level(low: float, high: float) -> float:
-        return _level(signal, white.instrument.wavelengths, low, high)
-
+    level = Curve(white.instrument.wavelengths, signal).level
     if level(745, 755) > STEEPEST_PANEL_RED_EDGE * level(670, 680):
         return NOT_A_PANEL
     # In sunlight, water vapour darkens 1450 nm too. But it darkens 1360 nm more, which a leaf does not.
@@ -73,25 +94,44 @@ def check_reference(reference: Reference) -> Fault | None:
     return None
 
 
-def check_sample(reflectance: Floats, wavelengths: Floats) -> Fault | None:
+def check_sample(reflectance: Curve, subject: Subject = "leaf") -> Fault | None:
     """Reject only what cannot be a sample. Whether it is a familiar one is for each model to say."""
-    visible = _level(reflectance, wavelengths, 450, 680)
-    near = _level(reflectance, wavelengths, 780, 900)
-    shortwave = _level(reflectance, wavelengths, 1550, 1750)
-    if not near >= DARKEST_LIT_CLIP:  # or NaN
+    visible, near, shortwave = (reflectance.level(*window) for window in _WINDOWS)
+    # An instrument that lacks a window gives NaN there, and is judged without it.
+    levels = [level for level in (visible, near) if level == level] or [reflectance.level(0, np.inf)]
+    if not max(levels) >= DARKEST_LIT_CLIP:  # or NaN
         return UNLIT
-    if max(visible, near) < DARKEST_SAMPLE:
+    if subject == "leaf" and max(levels) < DARKEST_LEAF:
         return EMPTY_CLIP
-    if max(visible, near) > BRIGHTEST_SAMPLE:
+    if max(levels) > BRIGHTEST_SAMPLE:
         return TOO_BRIGHT
-    # An instrument that stops short of the shortwave gives NaN there, and is judged without it.
-    if min(visible, near) > DARKEST_PANEL and not shortwave < DARKEST_PANEL:
+    # Under a passing cloud a panel is grey, but as flat as ever, which neither plants nor soil are.
+    darkest = DARKEST_PANEL if subject == "leaf" else DARKEST_CLOUDED_PANEL
+    white = min(levels) > darkest and not shortwave < darkest
+    if white and (subject == "leaf" or (subject == "canopy" and min(levels) > FLATTEST_CANOPY * max(levels))):
         return PANEL
     return None
 
 
-def _level(values: Floats, wavelengths: Floats, low: float, high: float) -> float:
-    """The mean between two wavelengths, of the bands that have a value."""
-    band = values[wavelengths.searchsorted(low) : wavelengths.searchsorted(high, side="right")]
-    band = band[np.isfinite(band)]
-    return float(band.sum()) / len(band) if len(band) else np.nan
+def doubts(reflectance: Curve, splices: Sequence[float], subject: Subject) -> list[str]:
+    """Flags for a sample that counts, but may be worth measuring again."""
+    rules, flags = RULES[subject], []
+    for splice in splices:
+        below, above = reflectance.between(splice - 8, splice)[-2:], reflectance.between(splice + 0.01, splice + 8)[:2]
+        if len(below) == len(above) == 2 and not any(low <= splice <= high for low, high in rules.noise_only):
+            slope = (below[1] - below[0] + above[1] - above[0]) / 2
+            if abs(above[0] - below[1] - slope) > rules.largest_step:
+                flags = ["splice_step"]
+    for window in _QUIET_WINDOWS:
+        band = reflectance.between(*window)
+        if len(band) > 50 and np.abs(np.diff(band, 2)).sum() / len(band) > rules.most_noise:
+            return [*flags, "noisy"]
+    return flags
+
+
+def panel_drift(reflectance: Curve) -> float:
+    """How far the panel now is from 1, in the window where that is furthest. UserError if it is no panel."""
+    visible, near, shortwave = levels = [reflectance.level(*window) for window in _WINDOWS]
+    if not DARKEST_CLOUDED_PANEL < min(visible, near, shortwave) > FLATTEST_CANOPY * max(levels):
+        raise UserError("This does not look like the lit panel: put the panel in place and check again.")
+    return max((level - 1 for level in levels), key=abs)

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.procedure.checks import check_detectors, check_sample
-from fielddaemon.station.procedure.readings import Fault, Reading, Reference
+from fielddaemon.station.procedure.checks import check_detectors
+from fielddaemon.station.procedure.readings import Curve, Fault, Reading, Reference
 from fielddaemon.station.procedure.states import NEXT_STEP, TRANSITIONS, Change, State
-from fielddaemon.station.spectrometer.settings import SpectrometerSettings
-from fielddaemon_drivers.fieldspec import Scan
+from fielddaemon_drivers.fieldspec import Scan, Settings
 
 # A pulled cable or a change of battery this short does not let the instrument cool.
 STAYS_WARM_S = 120
+# The warning comes this long before a reference expires, or for the last fifth of a short one.
+WARNING_S = 60
 
 NO_REFERENCE = Fault("no_reference", "There is no white reference: put the panel in place and take one.")
 EXPIRED = Fault("reference_expired", NEXT_STEP[State.REFERENCE_EXPIRED])
@@ -24,9 +25,11 @@ class Phase(NamedTuple):
 
 
 class Procedure:
-    def __init__(self, settings: SpectrometerSettings, clock: Callable[[], float]) -> None:
-        self._warmup_s = 60 * settings.warmup_minutes
-        self._reference_s = 60 * settings.reference_minutes
+    def __init__(self, warmup_minutes: float, reference_minutes: float, clock: Callable[[], float]) -> None:
+        self._warmup_s = 60 * warmup_minutes
+        self._reference_s = 60 * reference_minutes
+        self.warning_s = min(WARNING_S, self._reference_s / 5)
+        self.last_exposure: Settings | None = None  # of the last good white on this connection
         self._clock = clock
         self._place = (State.NO_INSTRUMENT, math.inf)  # state and deadline, replaced as one for other threads
         self._session: int | None = None
@@ -42,13 +45,17 @@ class Procedure:
         left = deadline - self._clock()
         return Phase(state, left) if left > 0 else Phase(TRANSITIONS[state][Change.TIME_UP], math.inf)
 
+    @property
+    def reference_age_s(self) -> float:
+        return self._clock() - self._white_at
+
     def link_is(self, session: int | None) -> None:
         """Say which connection the instrument is on, if any. A reference holds only within one."""
         if session == self._session:
             return
         now = self._clock()
         if self._session is not None:
-            self._lost_at = now
+            self._lost_at, self.last_exposure = now, None
             self._change(Change.LOST)
         self._session = session
         if session is not None:
@@ -77,12 +84,12 @@ class Procedure:
     def needs_cap(self) -> None:
         self._change(Change.NO_SHUTTER, until=self._white_at + self._reference_s)
 
-    def refuse_reference(self) -> None:
+    def void_reference(self) -> None:
         self._change(Change.VOIDED)
 
     def accept_reference(self, reference: Reference) -> None:
         self._change(Change.REFERENCED, until=self._white_at + self._reference_s)
-        self._reference = reference
+        self._reference, self.last_exposure = reference, reference.white.settings
 
     def judge(self, scan: Scan) -> Reading:
         if self._reference and scan.settings != self._reference.white.settings:
@@ -92,12 +99,8 @@ class Procedure:
             return Reading(scan, (*faults, NO_REFERENCE))
         if self.phase.state is not State.READY:
             faults += (EXPIRED,)
-        reflectance = None
-        if not faults:
-            reflectance = reference.reflectance(scan)
-            if fault := check_sample(reflectance, scan.instrument.wavelengths):
-                faults, reflectance = (fault,), None
-        return Reading(scan, faults, reference, self._clock() - self._white_at, reflectance)
+        reflectance = None if faults else Curve(scan.instrument.wavelengths, reference.reflectance(scan))
+        return Reading(scan, faults, reference, self.reference_age_s, reflectance)
 
     def _change(self, change: Change, until: float = math.inf) -> None:
         state = self.phase.state

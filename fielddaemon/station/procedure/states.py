@@ -14,6 +14,7 @@ class State(StrEnum):
     NEEDS_CAP = auto()  # the white is taken, and there is no shutter for the dark
     READY = auto()
     REFERENCE_EXPIRED = auto()
+    LISTENING = auto()  # a station without a FieldSpec, which stays so
 
 
 class Change(Enum):
@@ -41,6 +42,7 @@ NEXT_STEP = {
     State.WARMING_UP: "Wait for the FieldSpec to warm up.",
     State.NEEDS_REFERENCE: "Put the white panel in place and take a reference.",
     State.NEEDS_CAP: "This FieldSpec has no shutter: put the cap on the fibre and take the reference again.",
-    State.READY: "Put a leaf in place and measure.",
+    State.READY: "Put the sample in place and measure.",
     State.REFERENCE_EXPIRED: "The reference has expired: put the white panel in place and take a new one.",
+    State.LISTENING: "Save a spectrum in the watched folder, or send the factors.",
 }

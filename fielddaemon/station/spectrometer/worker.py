@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from fielddaemon.station.messages import SpectrometerStatus
 from fielddaemon.station.spectrometer.settings import SpectrometerSettings
 from fielddaemon_drivers.errors import Aborted
-from fielddaemon_drivers.fieldspec import FieldSpec, Instrument
+from fielddaemon_drivers.fieldspec import Event, FieldSpec, Instrument
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class Spectrometer:
     def __init__(self, settings: SpectrometerSettings) -> None:
         self._driver = FieldSpec(settings.host, settings.port)
-        self._jobs: queue.SimpleQueue[tuple[Callable[[FieldSpec], Any], Future[Any]]] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[tuple[Callable[[FieldSpec], Any], Future[Any]] | None] = queue.SimpleQueue()
         self._gate = threading.Lock()  # no job is queued after the last has been taken
         self._stopping = False
         self.session: int | None = None  # names the connection; None while there is none
@@ -45,9 +45,10 @@ class Spectrometer:
         return outcome.result()
 
     @contextmanager
-    def running(self, changed: Callable[[], None]) -> Iterator[None]:
+    def running(self, changed: Callable[[], None], pressed: Callable[[], Future[Any]]) -> Iterator[None]:
+        """`pressed` starts whatever the instrument's trigger does."""
         # A daemon, since connecting cannot be interrupted.
-        thread = threading.Thread(target=self._work, args=(changed,), name="spectrometer", daemon=True)
+        thread = threading.Thread(target=self._work, args=(changed, pressed), name="spectrometer", daemon=True)
         thread.start()
         try:
             yield
@@ -58,14 +59,20 @@ class Spectrometer:
             self._driver.wake()
             thread.join(_STOP_WAIT_S)
 
-    def _work(self, changed: Callable[[], None]) -> None:
+    def _work(self, changed: Callable[[], None], pressed: Callable[[], Future[Any]]) -> None:
+        serving_a_press = False  # `wait` arms the trigger again, and a second press must not measure twice
         with self._driver as driver:
-            while not (self._stopping and self._jobs.empty()):
-                if self._jobs.empty():
-                    driver.wait(None if driver.connected else _LOOK_AGAIN_S)
+            while serving_a_press or not (self._stopping and self._jobs.empty()):
+                if self._jobs.empty() and not serving_a_press:
+                    event = driver.wait(None if driver.connected else _LOOK_AGAIN_S)
                     self._look(changed)
+                    if serving_a_press := event is Event.TRIGGER:
+                        pressed().add_done_callback(lambda _: self._jobs.put(None))
                     continue
-                job, outcome = self._jobs.get()
+                if (request := self._jobs.get()) is None:
+                    serving_a_press = False
+                    continue
+                job, outcome = request
                 try:
                     result = job(driver)
                 except Exception as error:  # raised again in the caller's thread

@@ -34,7 +34,7 @@ def listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def write_config(folder, instrument_port, broker_port=None, models=(), state_dir="state", spectrometer=""):
+def write_config(folder, instrument_port, broker_port=None, models=(), state_dir="state", spectrometer="", more=""):
     text = (
         f'station = "cart-1"\nstate_dir = "{state_dir}"\nmodels = {json.dumps(list(map(str, models)))}\n'
         f'[spectrometer]\nhost = "127.0.0.1"\nport = {instrument_port}\nwarmup_minutes = 0\n{spectrometer}\n'
@@ -42,7 +42,7 @@ def write_config(folder, instrument_port, broker_port=None, models=(), state_dir
     if broker_port:
         text += f'[mqtt]\nhost = "127.0.0.1"\nport = {broker_port}\n'
     path = folder / "station.toml"
-    path.write_text(text)
+    path.write_text(text + more)
     return path
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fielddaemon.station.procedure.checks import check_reference, check_sample
-from fielddaemon.station.procedure.readings import Reference
+from fielddaemon.station.procedure.readings import Curve, Reference
 from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
 from tests.support import DATASETS, SHARED
@@ -66,7 +66,7 @@ def test_a_leaf_without_chlorophyll_is_no_panel_either(leaves):
 def test_no_real_sample_is_rejected(name):
     table = read_spectra([DATASETS / f"{name}.csv.gz"])
     for share in 1, 0.5:  # a half-covered clip is for the models to judge
-        assert {check_sample(row * share, table.wavelengths) for row in table.reflectance} == {None}
+        assert {check_sample(Curve(table.wavelengths, row * share)) for row in table.reflectance} == {None}
 
 
 @pytest.mark.parametrize(
@@ -82,4 +82,4 @@ def test_no_real_sample_is_rejected(name):
     ],
 )
 def test_what_is_no_sample_is_rejected(level, flag):
-    assert check_sample(np.full(len(NM), level), NM).flag == flag
+    assert check_sample(Curve(NM, np.full(len(NM), level))).flag == flag

@@ -173,7 +173,7 @@ def test_status_answers_during_a_scan_and_stopping_ends_it(tmp_path, simulator):
         simulator.conditions.pace = 0
         assert station.execute(TakeReference()).ok
         simulator.conditions.pace = 1000
-        waiting = [station._core.submit(Measure()) for _ in range(40)]
+        waiting = [station.submit(Measure()) for _ in range(40)]
         until(lambda: "A,1,10" in simulator.commands)
         assert station.execute(GetStatus()).message["state"] == "ready"
         assert "too many commands" in waiting[-1].result(0).text

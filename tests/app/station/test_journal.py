@@ -31,7 +31,7 @@ def test_an_entry_is_synced_even_after_an_unsynced_delivery_mark(journal):
     journal.mark_delivered("result", 0)
     for _ in range(2):  # the second time, Python reuses its statements
         journal.append(Entry("any"))
-        assert journal._run("SELECT * FROM pragma_synchronous, pragma_journal_mode") == [(2, "wal")]
+        assert journal.run("SELECT * FROM pragma_synchronous, pragma_journal_mode") == [(2, "wal")]
         journal.mark_delivered("result", 0)
 
 
@@ -49,10 +49,10 @@ def test_entries_cannot_be_changed(journal, sql):
 
 
 def test_a_full_disk_refuses_an_entry_and_room_mends_it(journal):
-    journal._run("PRAGMA max_page_count = 1")
+    journal.run("PRAGMA max_page_count = 1")
     with pytest.raises(JournalError, match="has room"):
         journal.append(Entry("any", data=bytes(9000)))
-    journal._run("PRAGMA max_page_count = 1000")
+    journal.run("PRAGMA max_page_count = 1000")
     journal.append(kept := Entry("any", data=bytes(9000)))
     assert list(journal.entries("any")) == [kept]
 

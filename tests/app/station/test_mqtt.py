@@ -8,13 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fielddaemon.station.journal.entry import Entry
-from fielddaemon.station.messages import SpectrometerStatus
 from fielddaemon.station.mqtt import channel
 from fielddaemon.station.mqtt.outbox import Feed, Outbox
 from fielddaemon.station.mqtt.publisher import Publisher
 from fielddaemon.station.mqtt.settings import MqttSettings
-from fielddaemon.station.procedure.machine import Phase
-from fielddaemon.station.procedure.states import State
 from fielddaemon.station.status import gather
 from tests.app.station.rig import until
 
@@ -36,8 +33,9 @@ def publish(journal, broker, cleanup, monkeypatch):
 
     def start(feeds=FEEDS, **settings):
         mqtt = MqttSettings(host="127.0.0.1", port=broker.port, **settings)
-        idle = Phase(State.NO_INSTRUMENT, 0), 0, SpectrometerStatus(connected=False)
-        publisher = Publisher("cart-1", mqtt, journal, feeds, lambda: gather("cart-1", *idle, publisher.status(), []))
+        publisher = Publisher(
+            "cart-1", mqtt, journal, feeds, lambda: gather("cart-1", None, publisher.status(), [], results=0)
+        )
         cleanup.enter_context(publisher.running())
         return publisher
 

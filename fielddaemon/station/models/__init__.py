@@ -1,0 +1,1 @@
+"""The models on board: which they are, and applying them to spectra and to factors."""

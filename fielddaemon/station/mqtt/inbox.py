@@ -1,0 +1,72 @@
+"""What comes in over MQTT, and the `reply` topic. Replies wait in memory: a sender who hears none sends again."""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+
+from fielddaemon.errors import UserError
+from fielddaemon.station.commands import MAX_BYTES, Command, Estimate, parse_command
+from fielddaemon.station.messages import CommandReply, Reply
+from fielddaemon.station.models.factors import Factors
+from fielddaemon.station.mqtt.channel import Channel
+from fielddaemon.station.mqtt.connection import Connection
+
+MOST_REPLIES = 100
+_RETAINED = "A retained command never runs: clear it from the broker, and send commands without the retain flag."
+
+
+class Inbox(Channel):
+    def __init__(
+        self, station: str, commands: bool, factors: Factors, submit: Callable[[Command], Future[Reply]]
+    ) -> None:
+        super().__init__("reply")
+        self._station = station
+        self._command_topics = [f"fielddaemon/{station}/command"] if commands else []
+        self._factors = factors
+        self._submit = submit
+        self._replies: deque[str] = deque(maxlen=MOST_REPLIES)
+
+    @property
+    def busy(self) -> bool:
+        return False
+
+    def take(self, room: int, now: float) -> Iterator[tuple[int, str]]:
+        # Half the room at most, so that a flood of commands leaves some for results.
+        for _ in range(min((room + 1) // 2, len(self._replies)) if now >= self.retry_at else 0):
+            yield 0, self._replies.popleft()
+
+    def subscribe(self, connection: Connection) -> None:
+        connection.subscribe(self._command_topics, mark_live_retained=True)
+        connection.subscribe(self._factors.topics, mark_live_retained=False)
+
+    def read(self, connection: Connection, wake: Callable[[], None]) -> None:
+        for message in connection.received():
+            if message.topic in self._command_topics:
+                if message.payload:  # an empty one only clears a retained command
+                    self._command(bytes(message.payload), message.retain, wake)
+            # A value from the broker's store is of unknown age.
+            elif not message.retain and self._factors.heard(message.topic, bytes(message.payload)):
+                self._submit(Estimate())
+
+    def _command(self, payload: bytes, retained: bool, wake: Callable[[], None]) -> None:
+        def answer(reply: Reply) -> None:
+            fields = reply.model_dump(include={"ok", "text", "message"})
+            self._replies.append(CommandReply(station=self._station, id=_id_in(payload), **fields).to_json())
+            wake()
+
+        try:
+            if retained:
+                raise UserError(_RETAINED)
+            self._submit(parse_command(payload)).add_done_callback(lambda outcome: answer(outcome.result()))
+        except UserError as error:
+            answer(Reply(ok=False, text=str(error)))
+
+
+def _id_in(payload: bytes) -> str | None:
+    """Even a command that is refused is answered under its id."""
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        if isinstance(found := json.loads(payload[:MAX_BYTES])["id"], str) and found.isprintable():
+            return found
+    return None

@@ -1,0 +1,34 @@
+// The spectrum, with a mark for each band that a model reads.
+
+let plot;
+let bands = [];
+
+function markBands({ ctx, bbox }) {
+  const height = bands.length > 60 ? 8 * devicePixelRatio : bbox.height; // many would hide the curve
+  ctx.fillStyle = "#e06000";
+  for (const nm of bands) {
+    const x = plot.valToPos(nm, "x", true);
+    if (x >= bbox.left && x <= bbox.left + bbox.width) {
+      ctx.fillRect(x - devicePixelRatio, bbox.top + bbox.height - height, 2 * devicePixelRatio, height);
+    }
+  }
+}
+
+export function draw(holder, spectrum, modelBands) {
+  bands = modelBands;
+  if (plot) return plot.setData(spectrum);
+  const size = () => ({ width: holder.clientWidth, height: 170 });
+  const axis = { stroke: "#000", font: "700 14px system-ui", grid: { stroke: "#bbb", width: 1 }, ticks: { show: false } };
+  const options = {
+    ...size(),
+    padding: [10, 18, 0, 0],
+    legend: { show: false },
+    cursor: { show: false },
+    scales: { x: { time: false }, y: { range: (_, low, high) => [0, Math.min(1.3, Math.max(0.6, 1.05 * high))] } },
+    axes: [{ ...axis, size: 24, values: (_, ticks) => ticks.map(String) }, { ...axis, size: 34 }],
+    series: [{}, { stroke: "#000", width: 3, points: { show: false } }],
+    hooks: { drawAxes: [markBands] },
+  };
+  plot = new uPlot(options, spectrum, holder);
+  new ResizeObserver(() => holder.clientWidth && plot.setSize(size())).observe(holder);
+}

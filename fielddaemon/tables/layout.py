@@ -98,13 +98,14 @@ class Layout:
     def _is_smooth(self, rows: Sequence[int], label_column: int) -> bool:
         if len(rows) < 20:
             return False
-        width = min(self._sheet.width(rows[0]), _GLANCE)
+        width = self._sheet.width(rows[0])
+        columns = range(label_column + 1, min(width, _GLANCE))
         try:
-            values = self._sheet.numbers(rows, range(label_column + 1, width)) if width > label_column + 1 else None
+            values = self._sheet.numbers(rows, columns, width) if columns else np.empty((0, 0))
         except UserError:
             return False
         ratios = []
-        for series in [] if values is None else values.T:
+        for series in values.T:
             if len(known := series[np.isfinite(series)]) >= 20:
                 low, high = np.percentile(known, [25, 75])
                 ratios.append(np.median(np.abs(np.diff(known))) / (high - low) if high > low else np.inf)
@@ -145,8 +146,11 @@ class Layout:
         rows = self._sample_rows(header, len(names))
         others = sorted(set(range(len(names))) - set(bands.positions))
         columns = zip((from_text(names[at]) for at in others), sheet.text(rows, others, len(names)), strict=True)
-        values = sheet.numbers(rows, bands.positions) if bands.positions else np.empty((len(rows), 0))
-        return self._assembled(list(columns), bands.nm, values)
+        if bands.positions:
+            return self._assembled(list(columns), bands.nm, sheet.numbers(rows, bands.positions, len(names)))
+        for row in rows:
+            sheet.check_width(row, len(names))
+        return self._assembled(list(columns), bands.nm, np.empty((len(rows), 0)))
 
     def _sample_rows(self, header: int | None, width: int) -> list[int]:
         """The rows under the header, without units, notes, totals, or the header again."""
@@ -168,12 +172,6 @@ class Layout:
             notes = some(f"row {row + 1} ({self._first_cell(row)[:30]})" for row in sorted(skipped))
             self._options.tell(f"Not taken as samples in {sheet.name}: {notes}.")
         rows = [row for row in rows if row not in skipped]
-        for row in rows:
-            if sheet.width(row) > width and any(sheet.cells(row)[width:]):
-                raise UserError(
-                    f"Row {row + 1} of {sheet.name} has more cells than the header: name every column, "
-                    f"and put quotation marks round any cell that holds {sheet.delimiter!r}."
-                )
         if not rows:
             raise NotATable(f"{sheet.name} has a header but no rows: give a table with a row for each sample.")
         return rows
@@ -200,10 +198,8 @@ class Layout:
             raise UserError(f"{sheet.name} has no header: add a row with Wavelength and the samples' names.")
         band_rows = [rows[at] for at in bands.positions]
         width = sheet.width(rows[0])
-        if wide := [row for row in band_rows if sheet.width(row) > width and any(sheet.cells(row)[width:])]:
-            raise UserError(f"Row {wide[0] + 1} of {sheet.name} has more cells than the header: name every column.")
         others = [at for at in range(width) if at != label_column]
-        values = sheet.numbers(band_rows, others).T if others else np.empty((0, len(band_rows)))
+        values = sheet.numbers(band_rows, others, width).T if others else np.empty((0, len(band_rows)))
         columns = []
         for at in sorted(set(range(len(rows))) - set(bands.positions)):
             row = sheet.cells(rows[at]) + [""] * width

@@ -23,7 +23,8 @@ class Chain(Regressor):
     random_state: Seed = 0
 
     def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
-        grid, rows = self.grid_, np.arange(len(y))
+        grid = self.grid_
+        rows: Indices = np.arange(len(y))
         self.removed_rows_ = rows[:0]
         self.steps_: list[Estimator] = []
         for step in map(clone, self.steps):
@@ -36,7 +37,8 @@ class Chain(Regressor):
                 x, grid = step.forward(x), step.output_grid()
             elif isinstance(step, RowFilter):
                 self.removed_rows_ = np.union1d(self.removed_rows_, rows[step.removed_])
-                x, y, groups, rows = (np.delete(each, step.removed_, axis=0) for each in (x, y, groups, rows))
+                kept = np.delete(np.arange(len(y)), step.removed_)
+                x, y, groups, rows = x[kept], y[kept], groups[kept], rows[kept]
         self._cleaning = len(list(takewhile(lambda step: getattr(step, "cleans", False), self.steps_)))
 
     def forward(self, x: Values) -> Values:

@@ -29,7 +29,7 @@ def band_form(gram_times: Product, covariance: Floats, components: int, total: F
     directions, loadings = np.empty((2, components, *left.shape))
     gains, steps = np.zeros((2, components, *left.shape[:-1]))
     all_directions, all_loadings = _by_model(directions), _by_model(loadings)
-    all_gains = np.moveaxis(gains, 0, -1)
+    all_gains = _by_model(gains[..., None])[..., 0]
     least = _ROUNDING * total
     for index, (direction, loading, gain, step) in enumerate(zip(directions, loadings, gains, steps, strict=True)):
         if index:
@@ -43,7 +43,7 @@ def band_form(gram_times: Product, covariance: Floats, components: int, total: F
         np.divide(1, size, out=gain, where=size > least * np.vecdot(left, left))
         np.multiply(np.vecdot(direction, left), gain, out=step)
         left -= step[..., None] * loading
-    return all_directions, np.moveaxis(steps, 0, -1)
+    return all_directions, _by_model(steps[..., None])[..., 0]
 
 
 class SampleForm:
@@ -101,7 +101,7 @@ def resampled(x: Floats, y: Floats, fitted: Mask, components: int) -> Iterator[t
     products = len(fitted) * components
     # Forming the kernel pays only if enough products then use it.
     kernel = x @ x.T if samples * (bands / 2 + products) < 2 * bands * products else None
-    total, size = float(np.vdot(x, x)), max(64, BATCH // (samples * components))
+    total, size = float(np.vdot(x, x)), max(100, BATCH // (samples * components))
 
     def kernel_times(rows: Floats) -> Floats:
         return rows @ x @ x.T if kernel is None else rows @ kernel
@@ -125,10 +125,11 @@ def pls_paths(x: Floats, y: Floats, fitted: Mask, components: int) -> tuple[Floa
 
 def centred(x: Floats) -> Floats:
     """Each column less its mean. A constant one becomes exactly zero, which the mean alone does not ensure."""
-    x = x - x[0]
-    x -= x.mean(axis=0)
-    return x
+    shifted: Floats = x - x[0]
+    shifted -= shifted.mean(axis=0)
+    return shifted
 
 
 def _by_model(by_component: Floats) -> Floats:
-    return np.moveaxis(by_component, 0, -2)
+    last = by_component.ndim - 1
+    return by_component.transpose((*range(1, last), 0, last))

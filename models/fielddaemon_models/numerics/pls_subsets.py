@@ -45,7 +45,7 @@ class SubsetScorer:
                 product = partial(np.matvec, gram[..., :-1, :-1])
                 result[batch] = self._by_band(product, gram[..., -1, :-1], blocks, total).sum(axis=1)
             else:
-                result[batch] = self._by_sample(partial(_through, self._rows[members]), len(batch), total)
+                result[batch] = self._by_sample(_kernel_product(self._rows[members]), len(batch), total)
         return result
 
     def errors_if_toggled(self, subset: Mask, changes: Indices) -> Floats:
@@ -81,7 +81,7 @@ class SubsetScorer:
         """The coefficients of these bands, learned from the marked samples alone."""
         rows = self._rows[bands].compress(fitted, axis=1)[None]
         rows -= rows.mean(axis=2, keepdims=True)
-        return self._coefficients(rows, self._y[fitted], self._squares[bands].sum())[0]
+        return self._coefficients(rows, self._y[fitted], self._squares[bands].sum()).ravel()
 
     def narrowed(self, bands: Indices) -> "SubsetScorer":
         """A scorer with the same folds, for these bands only."""
@@ -102,7 +102,8 @@ class SubsetScorer:
             width = max(1, sizes[order[0]])
             # A batch has a fixed cost, so narrower subsets join it until their padding would cost more.
             waste = np.cumsum(width - sizes[order]) * folds
-            count = min(np.searchsorted(waste, 2000), max(1, 4 * BATCH // (width * (self.samples + folds * width))))
+            footprint = self.samples + folds * min(width, _NARROW)
+            count = min(np.searchsorted(waste, 2000), max(1, 4 * BATCH // (width * footprint)))
             batch, order = order[:count], order[count:]
             yield batch, members[batch, :width]
 
@@ -168,19 +169,22 @@ def padded(subsets: Mask) -> tuple[Indices, Indices]:
 
 def _training_grams(blocks: Floats) -> Floats:
     """(..., folds, rows, rows): the cross-products of the samples outside each fold, about their own mean."""
-    # Given one array twice, numpy uses a symmetric routine that is slower at these sizes.
-    taken = blocks[..., :-1] @ blocks[..., :-1].copy().mT
+    taken = blocks[..., :-1] @ blocks[..., :-1].mT
     shifts = blocks[..., -2].copy()
-    whole = taken.sum(axis=-3) - shifts.mT @ shifts.copy()
-    return np.subtract(whole[..., None, :, :], taken, out=taken)
+    whole = taken.sum(axis=-3) - shifts.mT @ shifts
+    np.subtract(whole[..., None, :, :], taken, out=taken)
+    return taken
 
 
 def _with_target(members: Indices) -> Indices:
     return np.concatenate([members, np.full((*members.shape[:-1], 1), -1)], axis=-1)
 
 
-def _through(rows: Floats, residuals: Floats) -> Floats:
-    return residuals @ rows.mT @ rows
+def _kernel_product(rows: Floats) -> Product:
+    if rows.shape[1] < rows.shape[2]:
+        return lambda residuals: residuals @ rows.mT @ rows
+    kernels = rows.mT @ rows
+    return lambda residuals: residuals @ kernels
 
 
 def _through_samples(rows: Floats, directions: Floats) -> Floats:

@@ -7,12 +7,10 @@ import numpy as np
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count, Several, Share
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer, padded
-from fielddaemon_models.selectors.search import Search
+from fielddaemon_models.selectors.search import Search, best_count
 
 # On more bands than this, mutation adds no more of them: it would drown what a chromosome has inherited.
 _MUTABLE = 200
-# The most bands that the final ranking offers.
-_OFFERED = 200
 
 
 class GA(Search):
@@ -35,9 +33,8 @@ class GA(Search):
         finals = np.array([self._evolve(scorer, rng) for _ in range(self.repeats)])
         self.frequency_ = finals[:, 0].mean(axis=0)
         ranking = np.lexsort((-finals.sum(axis=(0, 1)), -self.frequency_))
-        most = max(1, min(np.count_nonzero(self.frequency_), self.max_bands or _OFFERED))
-        errors = scorer.errors(np.argsort(ranking) <= np.arange(most)[:, None])
-        return ranking, int(errors.argmin()) + 1 if self.frequency_.any() else 0
+        winners = int(np.count_nonzero(self.frequency_))
+        return ranking, best_count(ranking, min(winners, self.max_bands or winners), scorer)
 
     def _evolve(self, scorer: SubsetScorer, rng: np.random.Generator) -> Mask:
         """The last population, best first."""

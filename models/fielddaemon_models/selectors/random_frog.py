@@ -7,18 +7,22 @@ import numpy as np
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count, Share
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer, padded
-from fielddaemon_models.selectors.search import Search, best_first
+from fielddaemon_models.selectors.search import Search, best_count, best_first
 
 # The paper's θ, ω and η.
 _SIZE_SPREAD = 0.3
 _CANDIDATES_A_PLACE = 3
 _ACCEPT_WORSE = 0.1
+# A shorter walk spends most of its steps growing from its start.
+_SHORTEST_WALK = 400
 
 
 class RandomFrog(Search):
-    """Walks among subsets of changing size, and keeps the bands that are in more than `threshold` of those visited.
+    """Walks among subsets of changing size, and ranks the bands by their share of the visits.
 
-    The `steps` are divided among `chains` independent walks, which advance together. The paper has one.
+    The `steps` are divided among up to `chains` independent walks, which advance together. The paper has one.
+    Walks settle on different neighbours among like bands, which thins every share. So unless a `threshold` share is
+    given, as many of the best are kept as give the least error, up to twice the size of a typical subset.
     """
 
     slow: ClassVar[bool] = True
@@ -26,11 +30,11 @@ class RandomFrog(Search):
     steps: Count = 10_000
     chains: Count = 25
     start_bands: Count = 2
-    threshold: Share = 0.1
+    threshold: Share | None = None
 
     def _search(self, x: Floats, y: Floats, groups: Indices, scorer: SubsetScorer) -> tuple[Indices, int]:
         rng = np.random.default_rng(self.random_state)
-        chains, count = min(self.chains, self.steps), x.shape[1]
+        chains, count = max(1, min(self.chains, self.steps // _SHORTEST_WALK)), x.shape[1]
         subsets = _with_more(np.zeros((chains, count), bool), np.full(chains, self.start_bands), rng)
         sizes, errors = subsets.sum(axis=1), scorer.errors(subsets)
         visits = np.zeros(count)
@@ -46,7 +50,10 @@ class RandomFrog(Search):
                 subsets[moved], sizes[moved], errors[moved] = proposed[accepted], wanted[moved], new[accepted]
             visits += np.bincount(np.flatnonzero(subsets[: self.steps - done]) % count, minlength=count)
         self.visits_ = visits / self.steps
-        return best_first(self.visits_), int((self.visits_ > self.threshold).sum())
+        ranking = best_first(self.visits_)
+        if self.threshold is not None:
+            return ranking, int((self.visits_ > self.threshold).sum())
+        return ranking, best_count(ranking, min(round(2 * self.visits_.sum()), self.max_bands or count, count), scorer)
 
 
 def _with_more(subsets: Mask, more: Indices, rng: np.random.Generator) -> Mask:

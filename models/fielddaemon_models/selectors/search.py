@@ -9,6 +9,9 @@ from fielddaemon_models.base import Count, Seed, Selector, Several, Trial
 from fielddaemon_models.numerics.folds import held_out_masks
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer
 
+# Each count tried is one more cross-validation, and a selection is meant to be short.
+_MOST_OFFERED = 100
+
 
 class NoBandPassedWarning(UserWarning):
     """No band met a selector's rule, so it kept its best-ranked one."""
@@ -39,6 +42,12 @@ class Search(Selector):
         self.rmse_ = float(scorer.errors(as_mask(bands, x.shape[1])[None])[0])
         self.trials_ = [Trial(label, self.rmse_, 1)]
         return bands
+
+
+def best_count(ranking: Indices, most: int, scorer: SubsetScorer) -> int:
+    """How many bands from the top of the ranking, up to `most`, give the least error."""
+    counts = np.arange(1, min(most, _MOST_OFFERED) + 1)
+    return int(counts[scorer.errors(np.argsort(ranking) < counts[:, None]).argmin()]) if most else 0
 
 
 def as_mask(bands: Indices, count: int) -> Mask:

@@ -5,6 +5,7 @@ import numpy as np
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count, Seed, Selector
 from fielddaemon_models.numerics.folds import held_out_masks
+from fielddaemon_models.numerics.pls import centred, running
 
 # Numbers in one batch of chains: about what a processor's cache holds.
 _BATCH = 400_000
@@ -26,9 +27,11 @@ class SPA(Selector):
         folds = held_out_masks(groups, 5, self.random_state) if groups.max() + 1 < samples else None
         fewest_rows = samples - (1 if folds is None else folds.sum(axis=1).max())
         length = max(1, min(self.max_bands, bands, fewest_rows - 2))
-        x, y = x - x.mean(axis=0), y - y.mean()
+        x, y = centred(x), centred(y)
         # With the samples appended, the same row operations also give each chain's orthonormal basis.
-        gram = np.hstack([x.T @ x, x.T])
+        gram = np.empty((bands, bands + samples))
+        np.matmul(x.T, x, out=gram[:, :bands])
+        gram[:, bands:] = x.T
         chains, errors = [], []
         step = max(1, _BATCH // (length * gram.shape[1]))
         for first in range(0, bands, step):
@@ -65,20 +68,23 @@ def _grow(gram: Floats, starts: Indices, length: int) -> tuple[Indices, Floats]:
 
 
 def _leave_one_out(basis: Floats, y: Floats) -> Floats:
-    residuals = y - np.cumsum(basis * (basis @ y)[..., None], axis=1)
-    leverage = 1 / len(y) + np.cumsum(basis * basis, axis=1)
-    error: Floats = np.square(residuals / np.maximum(1 - leverage, 1e-12)).sum(axis=2)
+    misses = running(basis @ y) @ basis - y
+    leverage = np.tri(basis.shape[1]) @ np.square(basis)
+    misses /= np.maximum(1 - 1 / len(y) - leverage, 1e-12)
+    error: Floats = np.vecdot(misses, misses)
     return error
 
 
 def _cross_validated(basis: Floats, y: Floats, folds: Mask) -> Floats:
     error = np.zeros(basis.shape[:2])
+    whole, covariance = basis @ basis.mT + 1e-10 * np.eye(basis.shape[1]), basis @ y
     for held in folds:
-        centred = basis - basis[..., ~held].mean(axis=2, keepdims=True)
-        target = y - y[~held].mean()
-        known = centred[..., ~held]
+        # Basis and target sum to zero, so all that the training rows give follows from the held-out ones.
+        part, target, others = basis.compress(held, axis=2), y[held], np.count_nonzero(~held)
+        shift, offset = part.sum(axis=2, keepdims=True) / others, target.sum() / others
         # Made orthonormal again on the training rows, in order, so that one solve serves every length.
-        rotated = np.linalg.solve(np.linalg.cholesky(known @ known.mT + 1e-10 * np.eye(basis.shape[1])), centred)
-        predicted = np.cumsum(rotated[..., held] * (rotated[..., ~held] @ target[~held])[..., None], axis=1)
-        error += np.square(predicted - target[held]).sum(axis=2)
+        rotation = np.linalg.inv(np.linalg.cholesky(whole - part @ part.mT - others * shift * shift.mT))
+        steps = np.matvec(rotation, covariance - part @ target - others * offset * shift[..., 0])
+        misses = running(steps) @ rotation @ (part + shift) - (target + offset)
+        error += np.vecdot(misses, misses)
     return error

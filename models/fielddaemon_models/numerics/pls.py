@@ -18,6 +18,10 @@ BATCH = 150_000
 # Below this share of the spectra's sum of squares, a direction holds only rounding error.
 _ROUNDING = 1e-14
 
+# Until glibc has freed one large block, it hands each batch's arrays back to the system and faults them in again,
+# which doubles the time of a search. This block is never touched, so it costs no memory.
+np.empty(3_000_000)
+
 
 def band_form(gram_times: Product, covariance: Floats, components: int, total: Floats | float) -> tuple[Floats, Floats]:
     """PLS from XᵀX and Xᵀy (Dayal and MacGregor 1997). `total` is the sum of squares of X.

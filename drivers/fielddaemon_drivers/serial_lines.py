@@ -22,7 +22,7 @@ _GATHER_S = 0.05  # a UART would otherwise wake the reader for every byte
 def open_port(path: str, baud: int, framing: str) -> serial.Serial:
     """`framing` is data bits, parity and stop bits, such as 8N1."""
     try:
-        bits, parity, stops = framing.upper()
+        bits, parity, stops = list(framing.upper())
         return serial.Serial(path, baud, int(bits), parity, int(stops), exclusive=True)
     except Exception as error:  # pyserial lets termios.error through, which is no OSError
         number = getattr(error, "errno", None)

@@ -13,7 +13,7 @@ _WAITING_FOR = {
     State.NEEDS_CAP: "cap",
     State.REFERENCE_EXPIRED: "reference",
 }
-EXPIRING = "The reference is about to expire: take a new one after this sample."
+EXPIRING = "The reference is about to expire: take a new one."
 
 
 def gather(

@@ -2,10 +2,13 @@ import csv
 import gzip
 import json
 import re
+import subprocess
 
 import numpy as np
 
-from tests.support import DATASETS, succeeds
+from tests.app.station.browser import phone, tap
+from tests.app.station.rig import listening, until
+from tests.support import COMMAND, DATASETS, free_port, succeeds
 
 
 def test_the_demo_predicts_unseen_leaves_and_leaves_nothing_behind(tmp_path, monkeypatch):
@@ -23,3 +26,18 @@ def test_the_demo_predicts_unseen_leaves_and_leaves_nothing_behind(tmp_path, mon
     assert "Meacham-Hensold" in done.stderr
     assert "Traceback" not in done.stderr
     assert not list(tmp_path.glob("fielddaemon*"))
+
+
+def test_demo_serve_puts_in_the_clip_what_each_step_needs():
+    port = free_port()
+    with subprocess.Popen([*COMMAND, "demo", "--serve", "--port", str(port)], stdout=subprocess.DEVNULL) as demo:
+        try:
+            until(lambda: listening(port))
+            with phone() as page:
+                page.goto(f"http://127.0.0.1:{port}/")
+                for verdict in "good for", ": tob001", ": tob012", "Rejected: tob023", "Accepted: tob023":
+                    tap(page, "#step", verdict)
+                tap(page, "#check", "the reference holds")
+        finally:
+            demo.terminate()
+    assert demo.returncode == 0

@@ -103,3 +103,18 @@ def test_refusals(table):
     assert "absent.csv" in refusal("simulate", "--port", 0, "--replay", table.with_name("absent.csv"))
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "choose another" in refusal("simulate", "--port", taken.getsockname()[1], "--replay", table)
+
+
+def test_capture_shows_the_bytes_of_the_simulated_meter(tmp_path):
+    port = tmp_path / "meter"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*COMMAND, "simulate-meter", port], **pipes) as meter:
+        meter.stderr.readline()
+        with subprocess.Popen([*COMMAND, "capture", port], **pipes) as capture:
+            capture.stderr.readline()
+            print("SPAD 42.5", file=meter.stdin, flush=True)
+            shown = capture.stdout.readline()
+            meter.stdin.close()
+            assert "plug it in again" in capture.stderr.read()
+    assert shown.endswith("'SPAD 42.5\\r\\n'\n")
+    assert not port.is_symlink()

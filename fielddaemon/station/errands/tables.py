@@ -1,5 +1,6 @@
 """The two tables that a station reads: a sample list, and a panel's calibration."""
 
+import json
 import re
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import numpy as np
 from fielddaemon.errors import UserError
 from fielddaemon.station.export.rows import OWN_COLUMNS
 from fielddaemon.station.messages import Result
+from fielddaemon.station.procedure.readings import Floats
 from fielddaemon.tables import read_table
+from fielddaemon.tables.sheet import NotATable
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 100_000, 100, 1000
 _TAKEN = {*Result.model_fields, *OWN_COLUMNS, "schema", "self"}
@@ -41,20 +44,31 @@ def _free_name(name: str) -> str:
 
 def read_panel(path: Path) -> list[list[float]]:
     """Wavelengths in nm, and reflectance as a fraction."""
-    table = read_table(path)
     unusable = UserError(
         f"{path} is not a panel calibration: give two columns, the wavelength in nm and a reflectance of 0.5 to 1.05."
     )
-    if len(table.ids) == 1 and len(table.wavelengths):
-        nm, values = table.wavelengths, table.reflectance[0]
-    else:
-        names = [name for name, cells in table.columns.items() if name != table.id_column]
-        try:
-            nm, values = np.array([each.replace(",", ".") for each in table.ids], float), table.numbers(names[0])
-        except (ValueError, IndexError) as error:
-            raise unusable from error
+    try:
+        nm, values = _two_columns(path)
+    except (ValueError, IndexError) as error:
+        raise unusable from error
     values = values / 100 if len(values) and np.median(values) > 2 else values
     order = np.argsort(nm)
-    if len(nm) < 2 or nm.min() < 100 or not np.diff(nm[order]).all() or not ((values > 0.5) & (values < 1.05)).all():
+    if len(nm) < 2 or not (nm.min() > 100 and np.diff(nm[order]).all() and ((values > 0.5) & (values < 1.05)).all()):
         raise unusable
     return [nm[order].tolist(), values[order].tolist()]
+
+
+def _two_columns(path: Path) -> tuple[Floats, Floats]:
+    try:
+        table = read_table(path)
+    except NotATable:
+        # Panels' makers supply bare numbers, with no header.
+        lines = [line.replace(",", "." if re.search(r"\d[;\s]+\d", line) else " ") for line in _lines(path)]
+        return tuple(np.loadtxt([line.replace(";", " ") for line in lines], ndmin=2).T[:2])
+    names = [name for name in table.columns if name != table.id_column]
+    return np.array([each.replace(",", ".") for each in table.ids], float), table.numbers(names[0])
+
+
+def _lines(path: Path) -> list[str]:
+    raw = path.read_bytes()
+    return raw.decode(json.detect_encoding(raw)).splitlines()

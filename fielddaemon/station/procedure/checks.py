@@ -115,18 +115,18 @@ def check_sample(reflectance: Curve, subject: Subject = "leaf") -> Fault | None:
 
 def doubts(reflectance: Curve, splices: Sequence[float], subject: Subject) -> list[str]:
     """Flags for a sample that counts, but may be worth measuring again."""
-    rules, flags = RULES[subject], []
+    rules = RULES[subject]
+    for window in _QUIET_WINDOWS:
+        band = reflectance.between(*window)
+        if len(band) > 50 and np.abs(np.diff(band, 2)).sum() / len(band) > rules.most_noise:
+            return ["noisy"]  # and then a step cannot be told from the noise
     for splice in splices:
         below, above = reflectance.between(splice - 8, splice)[-2:], reflectance.between(splice + 0.01, splice + 8)[:2]
         if len(below) == len(above) == 2 and not any(low <= splice <= high for low, high in rules.noise_only):
             slope = (below[1] - below[0] + above[1] - above[0]) / 2
             if abs(above[0] - below[1] - slope) > rules.largest_step:
-                flags = ["splice_step"]
-    for window in _QUIET_WINDOWS:
-        band = reflectance.between(*window)
-        if len(band) > 50 and np.abs(np.diff(band, 2)).sum() / len(band) > rules.most_noise:
-            return [*flags, "noisy"]
-    return flags
+                return ["splice_step"]
+    return []
 
 
 def panel_drift(reflectance: Curve) -> float:

@@ -5,8 +5,8 @@ import pytest
 from fielddaemon.station.journal.store import Journal
 from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.simulator import Conditions, Leaves, Simulator
-from tests.app.station.rig import Mosquitto, StationProcess, Subscriber
-from tests.support import DATASETS
+from tests.app.station.rig import Bench, Mosquitto, StationProcess, Subscriber
+from tests.support import DATASETS, succeeds
 
 
 @pytest.fixture
@@ -25,6 +25,25 @@ def simulator(tobacco):
     leaves = Leaves(tobacco.ids, tobacco.wavelengths, tobacco.reflectance)
     with Simulator(leaves, conditions=Conditions(noise=0)) as running:
         yield running
+
+
+@pytest.fixture
+def bench(tmp_path, simulator):
+    """Not yet started."""
+    with closing(Bench(tmp_path, simulator)) as station:
+        yield station
+
+
+@pytest.fixture(scope="session")
+def spad_model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "spad.onnx"
+    succeeds("train", DATASETS / "six_species_spad_chlorophyll.csv.gz", "--target", "spad", "-o", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def six_species():
+    return read_spectra([DATASETS / "six_species_spad_chlorophyll.csv.gz"])
 
 
 @pytest.fixture

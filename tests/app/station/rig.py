@@ -1,6 +1,8 @@
 """Real parts for station tests: Mosquitto, a subscriber, and the station as a process."""
 
+import csv
 import getpass
+import io
 import json
 import os
 import queue
@@ -8,14 +10,21 @@ import shutil
 import socket
 import subprocess
 import time
+from contextlib import ExitStack
+from dataclasses import dataclass
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from fielddaemon.errors import UserError
+from fielddaemon.station.assembly import open_station
+from fielddaemon.station.commands import parse_command
 from fielddaemon.station.config.file import read_state_dir
 from fielddaemon.station.control.client import ask
-from tests.support import COMMAND, free_port
+from fielddaemon.station.export.rows import sample_rows
+from fielddaemon.station.export.selection import between
+from fielddaemon.station.settings import load_settings
+from tests.support import COMMAND, free_port, succeeds
 
 PATIENCE_S = 60
 
@@ -44,6 +53,69 @@ def write_config(folder, instrument_port, broker_port=None, models=(), state_dir
     path = folder / "station.toml"
     path.write_text(text + more)
     return path
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def export(config, *options, **how):
+    return table(succeeds("export", "--config", config, *options, **how).stdout)
+
+
+@dataclass
+class Clock:
+    now: float = 0.0
+
+    def __call__(self):
+        return self.now
+
+
+class Bench:
+    """A whole station in this process, with a clock that the test moves. Call it with a command."""
+
+    def __init__(self, folder, simulator):
+        self.folder, self.simulator, self.clock = folder, simulator, Clock()
+        self._open = ExitStack()
+
+    def start(self, more="", **settings):
+        """Or start again. It ends with a fresh reference and the next leaf in the clip."""
+        self.launch(write_config(self.folder, self.simulator.port, state_dir=".", more=more, **settings))
+        return self.reference()
+
+    def launch(self, config):
+        self.close()
+        self.config = config
+        self.station = self._open.enter_context(open_station(load_settings(config), self.clock))
+        return self
+
+    def reference(self):
+        self.simulator.show("panel")
+        assert (reply := self("reference")).ok, reply.text
+        self.simulator.show("leaf")
+        return self
+
+    def close(self):
+        self._open.close()
+
+    def __call__(self, command, **arguments):
+        return self.station.execute(parse_command(json.dumps({"command": command, **arguments}).encode(), local=True))
+
+    def measure(self, scene="leaf", leaf=None, **arguments):
+        self.simulator.show(scene, leaf)
+        return self("measure", **arguments).message
+
+    @property
+    def status(self):
+        return self.station.status()
+
+    def rows(self):
+        """What `export` prints, without starting a process."""
+        header, *rows = sample_rows(self.station.journal, between(self.station.journal, None, None, False))
+        return [dict(zip(header, row, strict=True)) for row in rows]
+
+    def column(self, *names):
+        return [row[names[0]] if len(names) == 1 else tuple(row[name] for name in names) for row in self.rows()]
 
 
 class Mosquitto:
@@ -85,6 +157,10 @@ class Subscriber:
         self._client.subscribe(f"fielddaemon/+/{topic}", qos=1)
         self._client.loop_start()
         assert self.packet() is None
+
+    def publish(self, topic, payload, **options):
+        payload = json.dumps(payload) if isinstance(payload, dict) else payload
+        self._client.publish(topic, payload, qos=1, **options).wait_for_publish(PATIENCE_S)
 
     def packet(self):
         return self._received.get(timeout=PATIENCE_S)

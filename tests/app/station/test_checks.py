@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 
-from fielddaemon.station.procedure.checks import check_reference, check_sample
+from fielddaemon.station.procedure.checks import check_exposure, check_reference, check_sample, doubts
 from fielddaemon.station.procedure.readings import Curve, Reference
 from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
@@ -83,3 +83,28 @@ def test_no_real_sample_is_rejected(name):
 )
 def test_what_is_no_sample_is_rejected(level, flag):
     assert check_sample(Curve(NM, np.full(len(NM), level))).flag == flag
+
+
+@pytest.mark.parametrize("name", [*LEAF_SETS, "rice_spad_pigments"])
+def test_no_real_leaf_is_flagged_or_fails_as_a_canopy(name):
+    table = read_spectra([DATASETS / f"{name}.csv.gz"])
+    for curve in (Curve(table.wavelengths, row) for row in table.reflectance):
+        assert doubts(curve, (1000, 1800, 1830), "leaf") == []
+        assert check_sample(curve, "canopy") is None
+
+
+@pytest.mark.parametrize(
+    ("level", "leaf", "canopy", "other"),
+    [(0.06, "empty_clip", None, None), (0.6, None, "panel", None), (0.95, "panel", "panel", None)],
+)
+def test_the_checks_follow_the_subject(level, leaf, canopy, other):
+    faults = [check_sample(Curve(NM, np.full(len(NM), level)), subject) for subject in ("leaf", "canopy", "other")]
+    assert [fault and fault.flag for fault in faults] == [leaf, canopy, other]
+
+
+@pytest.mark.parametrize("index", [-1, 1, 2])  # 8.5, 34 and 68 ms, as in the real files
+def test_a_clip_s_black_backing_needs_too_long_to_be_a_panel(index):
+    panel, backing = (Settings(each, (99, 99), (2048, 2048)) for each in (index, index + 4))
+    assert check_exposure(panel, "leaf", None) is check_exposure(panel, "leaf", panel) is None
+    assert check_exposure(backing, "leaf", panel)
+    assert check_exposure(backing, "canopy", panel) is None  # that is a cloud

@@ -1,7 +1,6 @@
 """The whole station in this process, on the simulator, with a clock that the test moves."""
 
 from contextlib import closing
-from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -12,15 +11,7 @@ from fielddaemon.station.journal.scans import ScanReader
 from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.settings import load_settings
 from fielddaemon_drivers.simulator import Fault
-from tests.app.station.rig import until, write_config
-
-
-@dataclass
-class Clock:
-    now: float = 0.0
-
-    def __call__(self):
-        return self.now
+from tests.app.station.rig import Clock, until, write_config
 
 
 @pytest.fixture
@@ -113,7 +104,13 @@ def test_a_reference_expires(station, clock):
 
 
 @pytest.mark.parametrize(
-    ("scene", "words"), [("leaf", "like a leaf"), ("unlit", "Too little light"), ("cap", "Too little light")]
+    ("scene", "words"),
+    [
+        ("leaf", "like a leaf"),
+        ("unlit", "Too little light"),
+        ("cap", "Too little light"),
+        ("empty", "put the panel in the clip"),
+    ],
 )
 def test_a_false_white_is_refused_and_the_old_one_is_void(station, simulator, written, scene, words):
     simulator.show(scene)

@@ -81,6 +81,12 @@ def test_a_legacy_encoding_is_named(tmp_path):
         ("0.5\n", "0.5\n[mqtt]\n", "mqtt.host is missing"),
         ("0.5\n", "0.5\nport = 70000\n", "spectrometer.port"),
         ('["models/nitrogen.onnx"]', '"nitrogen.onnx"', "models.*list"),
+        ("0.5\n", "0.5\n[measuring]\nsubject = 'tree'\n", "measuring.subject.*canopy"),
+        ("0.5\n", "0.5\n[meter]\npattern = 'SPAD'\n", "meter.pattern.*brackets"),
+        ("0.5\n", "0.5\n[gps]\n", "gps.port is missing"),
+        ("0.5\n", "0.5\n[factors.wind]\ntopic = 'mast/wind'\n", "no broker"),
+        ("0.5\n", "0.5\n[mqtt]\nhost = '127.0.0.1'\nprotocol = '3.1.1'\ncommands = true\n", "retained"),
+        (CLEAN[CLEAN.index("[spectrometer]") :], "", "nothing to measure with"),
         ("Größe-1", "a/#", "station.*MQTT topics"),
     ],
 )
@@ -110,8 +116,11 @@ def test_damage_gives_settings_or_one_line(tmp_path_factory, at, lost, added):
         b'{"command": "erase"}',
         b'{"command": "measure", "sample_id": "a\\nb"}',
         b" " * 9999,
+        b'{"command": "meter", "value": NaN}',
+        b'{"command": "load", "path": "model.onnx"}',
+        b'{"command": "file", "path": "a", "seen_as": "a", "last_try": true}',
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_bad_command_is_refused(raw):
     with pytest.raises(UserError):

@@ -10,7 +10,6 @@ const BUSY = { measure: "Measuring…", retake: "Measuring…", reference: "Refe
 let state; // the latest from the station
 let receivedAt;
 let offline = null; // why, if it is
-let sending = false;
 let plotted;
 let listed;
 
@@ -30,10 +29,12 @@ function failed(error) {
 }
 
 async function command(name, fields = {}) {
-  if (sending) return;
-  sending = true;
+  const { classList } = document.body;
+  if (classList.contains("sending")) return;
+  classList.add("sending");
   await send({ command: name, ...fields }).catch(failed);
-  setTimeout(() => (sending = false), 250); // a bouncing pedal or a double tap is one press
+  // A bouncing pedal or a double tap is one press. A second undo would cost a good sample, so it waits longer.
+  setTimeout(() => classList.remove("sending"), name === "undo" ? 700 : 250);
 }
 
 // The big button's name, its hint, and what it does.
@@ -102,12 +103,15 @@ function showLatest() {
   const estimate = state.outcome?.message?.subject === "factors" && state.outcome.message;
   const [latest] = state.recent;
   const result = estimate || (latest?.counts && latest.result);
-  $("latest").hidden = !result || (state.outcome?.tone === "rejected" && !state.outcome.message?.event);
+  $("latest").hidden = !result || state.outcome?.tone === "rejected";
   if ($("latest").hidden) return;
   const rows = estimates(result).map(({ name, unit, value, range }) => [value, unit, `${name}\n${range}`]);
   if (!estimate && latest.meter_value !== null) rows.push([latest.meter_value.toFixed(1), state.meter.unit, "meter"]);
   $("values").replaceChildren(...rows.map(([value, unit, about]) =>
     make("div", {}, make("b", {}, value, make("small", {}, ` ${unit}`)), make("span", {}, about))));
+  if (!estimate && state.outcome?.message?.sample_id !== latest.sample_id) {
+    $("values").prepend(make("p", {}, `Last sample: ${latest.sample_id}`));
+  }
   $("plot").hidden = Boolean(estimate);
   if (estimate || plotted === result.id) return;
   plotted = result.id;
@@ -143,7 +147,7 @@ function recentRow(sample) {
 
 function showStatus({ status, recent, factors, meter }) {
   const { next, broker } = status;
-  $("station").textContent = status.station;
+  $("station").textContent = `Station ${status.station}`;
   $("unsent").textContent = status.unsent;
   $("progress-name").textContent = next.list_size ? "List" : "Results";
   $("progress").textContent = next.list_size ? `${next.list_done} of ${next.list_size}` : status.results;
@@ -169,6 +173,10 @@ function showStatus({ status, recent, factors, meter }) {
   if (content === listed) return;
   listed = content;
   $("warnings").replaceChildren(...warnings.map((text) => make("p", { className: "warning" }, text)));
+  if (status.reference_expiring) {
+    const renew = button(`${warnings[0]} Tap here with the panel in place.`, () => command("reference"), "warning");
+    $("warnings").firstChild.replaceWith(renew);
+  }
   if (odd) $("warnings").append(button(`Tap to retake position ${odd}.`, () => command("retake"), "warning"));
   $("recent").replaceChildren(...recent.map(recentRow));
 }
@@ -221,7 +229,10 @@ const actions = {
   check: () => command("check"),
   "new-reference": () => command("reference"),
   "set-time": () => command("time", { unix_time: Date.now() / 1000 }),
-  next: () => askText("The next sample's ID", state.status.next.sample_id, (id) => command("next", { sample_id: id })),
+  next: () => {
+    askText("The next sample's ID", state.status.next.sample_id, (id) => command("next", { sample_id: id }));
+    if (state.status.next.list_size) $("sheet-body").append(button("Back one row", () => (closeSheet(), command("back"))));
+  },
   operator: () => askText("Operator", state.status.operator ?? "", (name) => command("operator", { name: name || null })),
   meter: () => {
     const owner = state.meter.comes_first ? state.status.next.sample_id : state.recent.find(({ counts }) => counts)?.sample_id;

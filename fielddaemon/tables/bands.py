@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables.limits import check_count
@@ -71,5 +72,23 @@ def _as_wavelengths(numbers: dict[int, str]) -> Bands | None:
     # X1 to X2151 count the bands, and say nothing of their wavelengths.
     if fits.sum() < 2 or (~fits).sum() > min(5, fits.sum() / 2):
         return None
+    fits[fits] = ~_stray_years(values[fits])
     order = np.flatnonzero(fits)[np.argsort(values[fits], kind="stable")]
     return Bands(np.array(list(numbers))[order].tolist(), values[order])
+
+
+def _stray_years(values: Floats) -> NDArray[np.bool_]:
+    """A column such as 2024 before or after the bands, which does not continue their series."""
+    is_year = (values >= 1990) & (values <= 2100) & (values % 1 == 0)
+    stray = np.zeros(len(values), np.bool_)
+    inner = np.flatnonzero(~is_year)
+    if len(inner) < 2:
+        return stray
+    steps = np.diff(values[inner[0] : inner[-1] + 1])
+    if (steps > 0).all() or (steps < 0).all():
+        # Among a handful of chosen bands, any step is likely.
+        longest = 10 * np.abs(steps).max() if len(steps) >= 10 else np.inf
+        onward = np.diff(values) * np.sign(steps[0])
+        for step in np.flatnonzero((onward <= 0) | (onward > longest)).tolist():
+            stray[slice(step + 1) if step < inner[0] else slice(step + 1, None)] = True
+    return stray

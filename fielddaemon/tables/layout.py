@@ -13,16 +13,12 @@ from fielddaemon.tables.columns import named_columns
 from fielddaemon.tables.ids import names_samples
 from fielddaemon.tables.numerals import is_missing, is_number
 from fielddaemon.tables.options import ReadingOptions
-from fielddaemon.tables.sheet import NotATable, Sheet, spread
-from fielddaemon.tables.table import Floats, SpectraTable, some
+from fielddaemon.tables.rows import are_units, sample_rows, shape
+from fielddaemon.tables.sheet import GLANCE, NotATable, Sheet, spread
+from fielddaemon.tables.table import Floats, SpectraTable
 from fielddaemon.tables.writing import from_text
 
 _LONGEST_PREAMBLE = 200
-# A wide row's first cells are enough to tell a title from a header, and a header from data.
-_GLANCE = 60
-_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|mittelwert|summe|合计|总计|平均值?", re.IGNORECASE)
-_REMARK = re.compile(r"[*†]|# |(notes?|source|注|备注) ?[:\uff1a]", re.IGNORECASE)
-_UNIT = re.compile(r"[(\[].*[)\]]|%.*|\D+/\D+\d?|ppm|nm|-|")
 
 
 class Layout:
@@ -31,12 +27,12 @@ class Layout:
         rows = sheet.filled_rows
         if not rows:
             raise NotATable(f"{sheet.name} is empty: give a table with a header and a row for each sample.")
-        self._sample = [sheet.cells(rows[row], _GLANCE) for row in spread(len(rows))]
+        self._sample = [sheet.cells(rows[row], GLANCE) for row in spread(len(rows))]
         filled = sorted(sum(map(bool, cells)) for cells in self._sample)
         self.usual_width = filled[len(filled) * 3 // 4]
         # Titles and notes fill few of the table's columns.
         self._full_rows = [
-            row for row in rows[:_LONGEST_PREAMBLE] if 2 * sum(map(bool, sheet.cells(row, _GLANCE))) > self.usual_width
+            row for row in rows[:_LONGEST_PREAMBLE] if 2 * sum(map(bool, sheet.cells(row, GLANCE))) > self.usual_width
         ] or rows[:1]
 
     @cached_property
@@ -46,6 +42,8 @@ class Layout:
     def table(self) -> SpectraTable:
         """Its cells, with row numbers for IDs and the bands' values as they are written."""
         if self.has_spectra and self._samples_in_columns:
+            if not any(map(names_wavelengths, self._sheet.cells(self._full_rows[0]))):
+                self._options.tell(f"Took each column of {self._sheet.name} as a sample; --samples-in says otherwise.")
             return self._from_columns()
         if self.has_spectra and self._across:
             header, sets = self._across
@@ -67,7 +65,7 @@ class Layout:
     def _down(self) -> tuple[int, list[int], list[str], list[Bands]] | None:
         """A column of wavelengths: its position, the rows from the header on, and their labels."""
         header = self._sheet.cells(self._full_rows[0])
-        first = min(next((at for at, cell in enumerate(cells) if cell), _GLANCE) for cells in self._sample)
+        first = min(next((at for at, cell in enumerate(cells) if cell), GLANCE) for cells in self._sample)
         labelled = [at for at, cell in enumerate(header) if names_wavelengths(cell) and not re.search(r"\d\d", cell)]
         column = labelled[0] if labelled else first
         rows = [row for row in self._sheet.filled_rows if row >= self._full_rows[0]]
@@ -99,7 +97,7 @@ class Layout:
         if len(rows) < 20:
             return False
         width = self._sheet.width(rows[0])
-        columns = range(label_column + 1, min(width, _GLANCE))
+        columns = range(label_column + 1, min(width, GLANCE))
         try:
             values = self._sheet.numbers(rows, columns, width) if columns else np.empty((0, 0))
         except UserError:
@@ -120,12 +118,12 @@ class Layout:
             return named[0] if named else None if re.search(r"\d", first) else rows[0]
         numeric = [
             at
-            for at in range(_GLANCE)
+            for at in range(GLANCE)
             if 2 * sum(is_number(cells[at]) for cells in self._sample if at < len(cells)) >= len(self._sample)
         ]
         headers = []
         for row in rows:
-            cells = sheet.cells(row, _GLANCE)
+            cells = sheet.cells(row, GLANCE)
             values = [cells[at] for at in numeric if at < len(cells) and cells[at]]
             is_data = any(is_number(cell) or is_missing(cell) or cell[0] in "<>" for cell in values)
             if any(map(names_samples, cells)) and (row == rows[0] or not is_data):
@@ -135,59 +133,29 @@ class Layout:
         if headers and headers[0] in rows[:10]:
             return headers[0]
         # Columns may be headed by years, but then the first is headed by a word that no sample shares.
-        corner, *others = (_shape(sheet.cells(row)[0]) for row in rows)
-        if others and corner not in others and corner != "9" and "9.9" not in map(_shape, sheet.cells(rows[0])):
+        corner, *others = (shape(sheet.cells(row)[0]) for row in rows)
+        if others and corner not in others and corner != "9" and "9.9" not in map(shape, sheet.cells(rows[0])):
             return rows[0]
         raise NotATable(f"{sheet.name} has no header: add a row that names its columns.")
 
     def _from_rows(self, header: int | None, bands: Bands) -> SpectraTable:
         sheet = self._sheet
         names = ["sample_id"] if header is None else sheet.cells(header)
-        rows = self._sample_rows(header, len(names))
+        rows = sample_rows(sheet, header, len(names), self._sample, self._options.tell)
         others = sorted(set(range(len(names))) - set(bands.positions))
+        # A header of two rows has the names above, and only units beside the wavelengths.
+        above = sheet.cells(header - 1) if header and bands.positions else []
+        if sum(map(bool, above)) > 1:
+            names = [
+                top if top and are_units([name]) else name
+                for name, top in zip(names, above + [""] * len(names), strict=False)
+            ]
         columns = zip((from_text(names[at]) for at in others), sheet.text(rows, others, len(names)), strict=True)
         if bands.positions:
             return self._assembled(list(columns), bands.nm, sheet.numbers(rows, bands.positions, len(names)))
         for row in rows:
             sheet.check_width(row, len(names))
         return self._assembled(list(columns), bands.nm, np.empty((len(rows), 0)))
-
-    def _sample_rows(self, header: int | None, width: int) -> list[int]:
-        """The rows under the header, without units, notes, totals, or the header again."""
-        sheet = self._sheet
-        if header is None:
-            return sheet.filled_rows
-        rows = [row for row in sheet.filled_rows if row > header and sheet.rows[row] != sheet.rows[header]]
-        shapes = {_shape(cell) for cells in self._sample if sum(map(bool, cells)) > 1 for cell in cells[:3]}
-        skipped = {row for row in rows if width > 1 and self._is_note(row, width, shapes)}
-        if rows and _are_units(sheet.cells(rows[0], _GLANCE)):
-            skipped.add(rows[0])
-        last = [row for row in rows if row not in skipped][1:][-5:]
-        totals = [row for row in last if _SUMMARY.fullmatch(self._first_cell(row).rstrip(":"))]
-        # Beneath a mean come its like, such as SD, which have no number in their names.
-        skipped.update(
-            row for row in last if totals and row >= totals[0] and not re.search(r"\d", self._first_cell(row))
-        )
-        if skipped:
-            notes = some(f"row {row + 1} ({self._first_cell(row)[:30]})" for row in sorted(skipped))
-            self._options.tell(f"Not taken as samples in {sheet.name}: {notes}.")
-        rows = [row for row in rows if row not in skipped]
-        if not rows:
-            raise NotATable(f"{sheet.name} has a header but no rows: give a table with a row for each sample.")
-        return rows
-
-    def _first_cell(self, row: int) -> str:
-        return next(filter(None, self._sheet.cells(row, _GLANCE)), "")
-
-    def _is_note(self, row: int, width: int, shapes: set[str]) -> bool:
-        if len(self._sheet.rows[row]) > width + 1000:
-            return False
-        cells = list(filter(None, self._sheet.cells(row)))
-        if not cells or any(map(is_number, cells[1:])):
-            return not cells
-        # A sample with no values yet has an ID like the others, or at least a single word.
-        prose = _shape(cells[0]) not in shapes and not re.fullmatch(r"[\w./-]+", cells[0], re.ASCII)
-        return bool(_REMARK.match(cells[0])) or (prose and (len(cells) == 1 or self._sheet.width(row) != width))
 
     def _from_columns(self) -> SpectraTable:
         assert self._down
@@ -206,7 +174,7 @@ class Layout:
             cells = [from_text(row[column]) for column in others]
             if at == 0 and (names_wavelengths(labels[at]) or not labels[at]):
                 columns.append(("sample_id", cells))
-            elif any(cells) and not _are_units(cells):
+            elif any(cells) and not are_units(cells):
                 columns.append((labels[at], cells))
         # Not samples: spacers, row numbers, and the wavelengths that some exports repeat beside each spectrum.
         samples = [
@@ -228,14 +196,5 @@ class Layout:
         return SpectraTable(ids, named, nm, values, numbered_in=self._sheet.name)
 
 
-def _are_units(cells: Sequence[str]) -> bool:
-    return all(map(_UNIT.fullmatch, cells)) and not any(map(str.isdigit, cells[0]))
-
-
 def _in_order(bands: Bands) -> bool:
     return bool(abs(np.sign(np.diff(bands.positions)).mean()) > 0.9)
-
-
-def _shape(cell: str) -> str:
-    """The same for plot7-a and leaf12-b."""
-    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell))

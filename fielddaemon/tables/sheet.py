@@ -19,6 +19,8 @@ from fielddaemon.tables.writing import from_text
 
 # Joins cells that may themselves hold commas, tabs and line breaks.
 UNIT_SEPARATOR = "\x1f"
+# A wide row's first cells are enough to tell a title from a header, and a header from data.
+GLANCE = 60
 _SAMPLED_ROWS = 25
 
 

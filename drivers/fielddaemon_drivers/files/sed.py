@@ -7,7 +7,7 @@ from fielddaemon_drivers.files.text import columns, find, iso_time, number, spli
 
 
 def recognises(head: bytes) -> bool:
-    return head.startswith((b"Comment:", b"Version:")) and bool(re.search(rb"(?m)^(File Name|Instrument):", head))
+    return head.startswith((b"Comment:", b"Version:")) and bool(re.search(rb"[\r\n](File Name|Instrument):", head))
 
 
 def parse(content: bytes) -> Spectrum:

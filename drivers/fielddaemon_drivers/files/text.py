@@ -1,5 +1,6 @@
 """What the text formats share: a header of named values, then columns of numbers in the computer's locale."""
 
+import io
 import math
 import re
 from datetime import datetime
@@ -12,7 +13,7 @@ from fielddaemon_drivers.files.spectrum import Floats
 def split_at(content: bytes, marker: str) -> tuple[str, str]:
     """The header, and all that follows the pattern with which a line ends it."""
     # Only ASCII matters, and Latin-1 accepts a comment in any encoding.
-    parts = re.split(f"(?m)^{marker}", content.decode("latin-1").replace("\r\n", "\n"), maxsplit=1)
+    parts = re.split(f"(?m)^{marker}", io.TextIOWrapper(io.BytesIO(content), "latin-1").read(), maxsplit=1)
     if len(parts) < 2:
         raise ValueError("it ends before its data")
     return parts[0], parts[1]
@@ -36,8 +37,9 @@ def columns(body: str, count: int, separator: str | None = None) -> Floats:
     lines = (body if separator == "," else body.replace(",", ".")).strip().split("\n")
     if len(lines) < 2:
         raise ValueError("it is cut short")
-    # The last number may be cut anywhere and still look like one.
-    if not body.rstrip(" \t").endswith("\n"):
+    # The last number may be cut anywhere and still look like one, but it is then shorter than those above it.
+    *usual, last = (len(line.rstrip().rpartition(".")[2]) for line in lines[-10:])
+    if not body.endswith("\n") and (last < min(usual) or lines[-1].count(".") < lines[-2].count(".")):
         raise ValueError("its last line is cut short")
     try:
         values = np.loadtxt(lines, delimiter=separator, comments=None, ndmin=2)

@@ -72,6 +72,11 @@ SAME = {
     "notes with semicolons": text(with_notes(rows()), ",", delimiter=";"),
     "units and a mean": [rows()[0], ["", "%"] + ["-"] * len(NM), *rows()[1:], ["Mean", 2.8, *SPECTRA.mean(axis=0)]],
     "two files pasted together": rows()[:3] + rows()[:1] + rows()[3:],
+    "a header of two rows": [["ID", "N"] + ["Reflectance"] * len(NM), ["", "%", *NM], *rows()[1:]],
+    "years beside the bands": [
+        [row[0], 40 if at else 2020, *row[1:], 50 if at else 2024] for at, row in enumerate(rows())
+    ],
+    "numbers without a leading zero": text(rows()).replace(",0.", ",."),
     "row numbers": [[at or "", *row] for at, row in enumerate(rows())],
     "any ID header": rows(id_column="Blatt"),
     "header case": [[" SAMPLE ID ", " n ", *rows()[0][2:]], *rows()[1:]],

@@ -40,6 +40,13 @@ def test_recognised_by_content(read, content):
     assert spectrum.reflectance == pytest.approx(LEAF, abs=1e-6)
 
 
+@pytest.mark.parametrize("name", ["a.sed", "a.sig"])
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_text_saved_by_an_editor(read, name, line_end):
+    content = b"\xef\xbb\xbf" + SOUND[name].rstrip().replace(b"\n", line_end)
+    assert read(content).reflectance == pytest.approx(LEAF, abs=1e-6)
+
+
 def test_alarms_and_the_south_west(read):
     spectrum = read(made.asd(LEAF, alarms=0b01101, gps=(-3330.0, 7030.0, 500)))
     assert (spectrum.saturated, spectrum.cooler_alarms) == (("VNIR", "SWIR2"), ("SWIR1",))
@@ -77,7 +84,7 @@ def test_an_oversized_file_is_not_read(tmp_path):
 
 @pytest.mark.parametrize("name", ["new.asd", "old.001", "a.sed"])
 def test_every_truncation_is_damage(read, name):
-    for length in range(len(SOUND[name])):
+    for length in range(len(SOUND[name].removesuffix(b"\n"))):
         with pytest.raises(DamagedFile):
             read(SOUND[name][:length], name)
 

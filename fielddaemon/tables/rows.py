@@ -1,0 +1,60 @@
+"""Which of the rows under a header are samples."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from fielddaemon.tables.numerals import is_number
+from fielddaemon.tables.sheet import GLANCE, NotATable, Sheet
+from fielddaemon.tables.table import some
+
+_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|mittelwert|summe|合计|总计|平均值?", re.IGNORECASE)
+_REMARK = re.compile(r"[*†]|# |(notes?|source|注|备注) ?[:\uff1a]", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|%.*|\D+/\D+\d?|ppm|nm|-|")
+
+
+def sample_rows(
+    sheet: Sheet, header: int | None, width: int, typical: list[list[str]], tell: Callable[[str], None]
+) -> list[int]:
+    """The rows under the header, without units, notes, totals, or the header again."""
+    if header is None:
+        return sheet.filled_rows
+    rows = [row for row in sheet.filled_rows if row > header and sheet.rows[row] != sheet.rows[header]]
+    shapes = {shape(cell) for cells in typical if sum(map(bool, cells)) > 1 for cell in cells[:3]}
+    skipped = {row for row in rows if width > 1 and _is_note(sheet, row, width, shapes)}
+    if rows and are_units(sheet.cells(rows[0], GLANCE)):
+        skipped.add(rows[0])
+    last = [row for row in rows if row not in skipped][1:][-5:]
+    totals = [row for row in last if _SUMMARY.fullmatch(_first_cell(sheet, row).rstrip(":"))]
+    # Beneath a mean come its like, such as SD, which have no number in their names.
+    skipped.update(row for row in last if totals and row >= totals[0] and not re.search(r"\d", _first_cell(sheet, row)))
+    if skipped:
+        notes = some(f"row {row + 1} ({_first_cell(sheet, row)[:30]})" for row in sorted(skipped))
+        tell(f"Not taken as samples in {sheet.name}: {notes}.")
+    rows = [row for row in rows if row not in skipped]
+    if not rows:
+        raise NotATable(f"{sheet.name} has a header but no rows: give a table with a row for each sample.")
+    return rows
+
+
+def _first_cell(sheet: Sheet, row: int) -> str:
+    return next(filter(None, sheet.cells(row, GLANCE)), "")
+
+
+def _is_note(sheet: Sheet, row: int, width: int, shapes: set[str]) -> bool:
+    if len(sheet.rows[row]) > width + 1000:
+        return False
+    cells = list(filter(None, sheet.cells(row)))
+    if not cells or any(map(is_number, cells[1:])):
+        return not cells
+    # A sample with no values yet has an ID like the others, or at least a single word.
+    prose = shape(cells[0]) not in shapes and not re.fullmatch(r"[\w./-]+", cells[0], re.ASCII)
+    return bool(_REMARK.match(cells[0])) or (prose and (len(cells) == 1 or sheet.width(row) != width))
+
+
+def are_units(cells: Sequence[str]) -> bool:
+    return all(map(_UNIT.fullmatch, cells)) and not any(map(str.isdigit, cells[0]))
+
+
+def shape(cell: str) -> str:
+    """The same for plot7-a and leaf12-b."""
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell))

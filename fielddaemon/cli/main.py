@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fielddaemon.cli import convert, demo, predict, simulate, station, train
+from fielddaemon.cli import compare, convert, demo, predict, simulate, station, train
 from fielddaemon.errors import UserError
 from fielddaemon_drivers.errors import DriverError
 from fielddaemon_models.errors import ModelError
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (demo, train, predict, convert, simulate, station):
+for module in (demo, train, compare, predict, convert, simulate, station):
     app.add_typer(module.app)
 
 

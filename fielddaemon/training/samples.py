@@ -45,8 +45,6 @@ def read_training_set(
     split: str | None = None,
     test: Sequence[Path] = (),
 ) -> TrainingSet:
-    if split and test:
-        raise UserError("--split and --test both name a test set: give only one.")
     reading = replace(reading, spectra=not factors)
     table = read_data(data, reading, target)
     held = _test_rows(table, split) if split else None
@@ -62,7 +60,8 @@ def read_training_set(
     group = group or (None if reading.id_column else _shared_value_column(table, kept, samples, reading.tell))
     if group:
         labels = table.text(group)
-        samples = replace(samples, groups=[labels[row].casefold() for row in kept])
+        spellings: dict[str, str] = {}
+        samples = replace(samples, groups=[spellings.setdefault(labels[row].casefold(), labels[row]) for row in kept])
         ungrouped = np.array(samples.groups) == ""
         if (ungrouped if held is None else ungrouped & ~held).any():
             raise UserError(

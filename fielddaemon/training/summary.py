@@ -1,4 +1,4 @@
-"""The five lines that end a training."""
+"""The five lines that end a training, after any warning."""
 
 from pathlib import Path
 
@@ -17,6 +17,11 @@ def summary(training: Training, model: Path, report: Path) -> str:
     interval = f"The 95% interval is typically ±{np.median(training.half_width):.3g}{unit}."
     return "\n".join(
         [
+            *(
+                f"No band passed {type(step).__name__}, so it kept its best-ranked one."
+                for step in training.predictor.chain.steps_
+                if getattr(step, "none_passed_", False)
+            ),
             f"{info.target} from {info.samples} samples and {info.features} {inputs}, recipe {info.recipe['name']}.",
             f"By {info.validation_method}: {info.validation}{unit}{test}.",
             f"PLSR on the same folds: {training.baseline}{unit}.",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fielddaemon.training.report.chart import Axis, Chart
-from fielddaemon.training.report.html import Cell, page, paragraph, section, table
+from fielddaemon.training.report.html import Cell, page, paragraph, section, shown, table
 from fielddaemon.training.report.training import SCORE_HEADER, score_cells, thinned
 from fielddaemon_models.training import Samples
 from fielddaemon_models.training.comparison import SIGNIFICANCE, WITHIN_NOISE, Comparison, Standing
@@ -17,6 +17,14 @@ def ranking(comparison: Comparison) -> list[list[Cell]]:
         [rank, each.name, each.features, *score_cells(each.scores)[1:], each.against_best, each.against_baseline]
         for rank, each in enumerate(comparison.standings, 1)
     ]
+
+
+def aligned_ranking(comparison: Comparison) -> str:
+    """For a terminal, with the main columns only."""
+    rows = [[shown(cell) for cell in row] for row in (HEADER, *ranking(comparison))]
+    columns = [column for column in zip(*rows, strict=True) if column[0] not in ("r", "MAE", "MAPE, %", "Bias")]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
 def conclusion(comparison: Comparison) -> str:

@@ -153,7 +153,7 @@ def _trials(training: Training) -> str:
             for step in steps
         ),
     )
-    trials = sorted(training.predictor.chain.trials_, key=lambda each: (-each.share, each.rmse))
+    trials = sorted(training.predictor.chain.trials_, key=lambda each: (-float(each.share), each.rmse))
     if not trials:
         return section("The recipe", recipe)
     header = ("Candidate", "Inner RMSE", "Weight, %")
@@ -174,11 +174,13 @@ def _mislabelled(training: Training) -> str:
         (samples.ids[row], samples.y[row], training.predicted[row], training.half_width[row])
         for row in suspects[: 4 * _MOST_ROWS]
     ]
-    advice = "Check their reference values and IDs against your notes. They were kept, and count in every figure here."
+    advice = "Check their reference values and IDs against your notes. They count in every figure here."
+    removed = [samples.ids[row] for row in training.predictor.chain.removed_rows_]
     return section(
         "Samples that look mislabelled",
         paragraph(f"{len(suspects) or 'No'} samples are off by more than {_SUSPECT} times their interval."),
         table(("Sample", "Measured", "Predicted", "Interval, ±"), rows) + paragraph(advice) if rows else "",
+        paragraph(f"The recipe left these out of the final fit, as outliers: {', '.join(removed)}.") if removed else "",
     )
 
 

@@ -35,6 +35,7 @@ class Search(Selector):
         bands = ranking[: max(1, passed)][: self.max_bands]
         name = type(self).__name__
         label = f"{name}, {len(bands)} of {x.shape[1]} bands"
+        self.none_passed_ = not passed
         if not passed:
             label = f"{name}, no band passed: kept the best-ranked one"
             message = f"No band passed {name}, so it kept its best-ranked one: loosen its settings or use another."

@@ -1,7 +1,7 @@
 """Several recipes on the same folds, and whether their differences are more than noise."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from fielddaemon_models.base import Estimator, Regressor, Seed, Wavelengths
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.recipes import Recipe
+from fielddaemon_models.recipes.choices import baseline_recipe
 from fielddaemon_models.runtime.info import Scores
 from fielddaemon_models.training.parallel import Progress, run_all
 from fielddaemon_models.training.samples import Samples
@@ -42,10 +43,10 @@ class Comparison:
     method: str
 
 
-def compare(
-    samples: Samples, recipes: Sequence[Recipe], baseline: str, seed: int = 0, progress: Progress | None = None
-) -> Comparison:
-    """`baseline` is the name of one of the recipes."""
+def compare(samples: Samples, recipes: Sequence[Recipe], seed: int = 0, progress: Progress | None = None) -> Comparison:
+    """The recipes, and PLSR as the baseline."""
+    plsr = baseline_recipe(bool(samples.factors))
+    recipes, baseline = _named_apart([plsr, *recipes]), plsr.name
     folds = outer_folds(samples, seed)
     families = _families(recipes)
     jobs = [partial(_attempt, steps, samples, held, seed) for steps in families.values() for held in folds]
@@ -85,6 +86,17 @@ def verdicts(squared_errors: Mapping[str, Floats], reference: str, units: Indice
             break
         found[name] = "worse" if worse[name] else "better"
     return found
+
+
+def _named_apart(recipes: Sequence[Recipe]) -> list[Recipe]:
+    """Without repeats. Different recipes from files of one name get a mark."""
+    named: dict[str, Recipe] = {}
+    for recipe in recipes:
+        name = recipe.name
+        while name in named and named[name].step != recipe.step:
+            name += "'"
+        named[name] = replace(recipe, name=name)
+    return list(named.values())
 
 
 def _families(recipes: Sequence[Recipe]) -> dict[tuple[str, ...], list[Estimator]]:

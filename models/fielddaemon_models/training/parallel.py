@@ -1,10 +1,13 @@
 """Run independent fits on every core, or on whatever backend joblib has been given."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
+
+from fielddaemon_models.selectors import NoBandPassedWarning
 
 # Told how many fits are done, and how many there are.
 Progress = Callable[[int, int], None]
@@ -23,6 +26,8 @@ def run_all(jobs: Sequence[Callable[[], Any]], slow: bool, progress: Progress | 
 
 
 def _run(number: int, job: Callable[[], Any]) -> tuple[int, Any]:
+    # Every fold would repeat it; the fitted selector remembers it instead.
+    warnings.simplefilter("ignore", NoBandPassedWarning)
     # Cores are better spent on fits than within their small products, and results then do not vary with their number.
     with threadpool_limits(1):
         return number, job()

@@ -14,6 +14,7 @@ from fielddaemon_models.graph.emit import needed_columns
 from fielddaemon_models.graph.export import model_file
 from fielddaemon_models.graph.tensor import Input
 from fielddaemon_models.recipes import Recipe
+from fielddaemon_models.recipes.choices import baseline_recipe
 from fielddaemon_models.runtime import Model, ModelInfo
 from fielddaemon_models.runtime.info import Scores, SelfTest
 from fielddaemon_models.training.interval import Interval
@@ -62,7 +63,7 @@ def train(
         _check_apart(samples, test)
         samples, test_samples = samples[~test], samples[test]
     folds = outer_folds(samples, seed)
-    steps, plsr = recipe.build(), baseline_recipe(samples).build()
+    steps, plsr = recipe.build(), baseline_recipe(bool(samples.factors)).build()
     jobs = [partial(fold_result, each, samples, held, seed) for each in (steps, plsr) for held in folds]
     slow = any(step.slow for step in steps)
     predictor, *parts = run_all([partial(Predictor, steps, samples, seed), *jobs], slow, progress)
@@ -118,16 +119,6 @@ def train(
         test_samples,
         test_predicted,
     )
-
-
-def default_recipe(samples: Samples) -> Recipe:
-    return Recipe.load("factors" if samples.factors else "default")
-
-
-def baseline_recipe(samples: Samples) -> Recipe:
-    plsr = Recipe.load("plsr")
-    # Factors come in unlike units, and have no wavelengths to crop.
-    return dataclasses.replace(plsr, step=[{"method": "standard-score"}, plsr.step[-1]]) if samples.factors else plsr
 
 
 def _check_apart(samples: Samples, test: Mask) -> None:

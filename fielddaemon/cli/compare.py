@@ -1,0 +1,87 @@
+"""`compare` and `recipes`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fielddaemon.cli.cluster import DaskAddress, fits_on
+from fielddaemon.cli.extras import needs_extra
+from fielddaemon.cli.modelling import Factors, Group, Seed, Target, check_output, listed
+from fielddaemon.cli.reading import Data, reads_data
+from fielddaemon.errors import UserError
+
+if TYPE_CHECKING:
+    from fielddaemon.tables import ReadingOptions
+
+app = typer.Typer()
+
+
+@app.command()
+@reads_data(joins=True)
+def compare(
+    data: Data,
+    target: Target,
+    recipe: Annotated[
+        list[str] | None, typer.Option(metavar="NAME_OR_TOML", help="Repeat for several. By default, all shipped ones.")
+    ] = None,
+    selectors: Annotated[str, typer.Option(metavar="A,B+C", help="A grid's selectors; + chains them.")] = "",
+    regressors: Annotated[str, typer.Option(metavar="A,B", help="A grid's regressors.")] = "",
+    base: Annotated[str, typer.Option(metavar="NAME_OR_TOML", help="Whose preprocessing a grid uses.")] = "",
+    output: Annotated[Path, typer.Option("--output", "-o", help="The report to write.")] = Path("comparison.html"),
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")] = False,
+    group: Group = None,
+    factors: Factors = "",
+    seed: Seed = 0,
+    dask: DaskAddress = None,
+    *,
+    reading: "ReadingOptions",
+) -> None:
+    """Rank recipes on the same folds, beside PLSR and the default."""
+    with needs_extra("train"):
+        from fielddaemon.cli.progress import progress_bar, tell
+        from fielddaemon.tables.writing import print_csv
+        from fielddaemon.training.report import comparison as report
+        from fielddaemon.training.samples import read_training_set
+        from fielddaemon_models.recipes import Recipe
+        from fielddaemon_models.recipes.choices import default_recipe, grid, shipped_for
+        from fielddaemon_models.training import comparison
+
+    check_output(output, ".html")
+    on_factors = bool(listed(factors))
+    rivals = [Recipe.load(name) for name in recipe or []]
+    if selectors or regressors:
+        preprocessing = Recipe.load(base or ("factors" if on_factors else "spa-kelm"))
+        rivals += grid(preprocessing, listed(selectors or "none"), listed(regressors or "kelm"))
+    elif base:
+        raise UserError("--base is for a grid: add --selectors or --regressors, or use --recipe.")
+    chosen = read_training_set(data, reading, target, group=group, factors=listed(factors))
+    entrants = [default_recipe(on_factors), *(rivals or shipped_for(on_factors))]
+    with fits_on(dask), progress_bar("Comparing") as progress:
+        result = comparison.compare(chosen.samples, entrants, seed, progress)
+    output.write_text(report.comparison_report(result, chosen.samples, chosen.target, seed), encoding="utf-8")
+    if as_csv:
+        print_csv([report.HEADER, *report.ranking(result)])
+    else:
+        print(report.aligned_ranking(result))
+    for name, cause in result.failures.items():
+        tell(f"{name} could not be fitted. {cause}")
+    tell(f"{report.conclusion(result)}\nWrote {output}.")
+    if result.failures:
+        sys.exit(1)
+
+
+@app.command()
+def recipes(name: Annotated[str | None, typer.Argument(help="The recipe to print.")] = None) -> None:
+    """List the shipped recipes, or print one to copy and change."""
+    with needs_extra("train"):
+        from fielddaemon_models.recipes.recipe import SHIPPED, Recipe
+
+    if name is None:
+        for each in SHIPPED:
+            print(f"{each:<18}{Recipe.load(each).description}")
+    elif name in SHIPPED:
+        sys.stdout.buffer.write(SHIPPED[name].read_bytes())
+    else:
+        raise UserError(f"There is no recipe {name}: choose from {', '.join(SHIPPED)}.")

@@ -1,0 +1,144 @@
+"""`train`, `predict` and `inspect`, as a user runs them."""
+
+import io
+import json
+import os
+import pty
+import signal
+import subprocess
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support import COMMAND, DATASETS, refusal, succeeds
+
+TOBACCO = DATASETS / "tobacco_leaf_nitrogen.csv.gz"
+HOSTILE = '<img src=x onerror="alert(1)">'
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags |= {tag, *dict(attrs)}
+
+    def handle_data(self, data):
+        self.text += data + "\n"
+
+
+def info(model):
+    return json.loads(succeeds("inspect", model, "--json").stdout)
+
+
+def predictions(model, data):
+    return pd.read_csv(io.StringIO(succeeds("predict", model, data).stdout), keep_default_na=False)
+
+
+def test_train_writes_a_model_a_report_and_five_lines(tmp_path):
+    leaves = pd.read_csv(TOBACCO)
+    leaves.loc[5, ["sample_id", "n_pct"]] = HOSTILE, 9.5
+    leaves["plot"] = leaves["plot"].replace("Mammoth 1", "<script>")
+    leaves.to_csv(data := tmp_path / "leaves.csv", index=False)
+    model = tmp_path / "n.onnx"
+    done = succeeds("train", data, "--target", "n_pct", "-o", model, "--unit", "<b>", "--group", "plot", "--name", "n")
+    assert (done.stdout, len(done.stderr.splitlines())) == ("", 5)
+
+    described = info(model)
+    assert (described["target"], described["validation"]["samples"]) == ("n_pct", 131)
+    assert f"RMSE {described['validation']['rmse']:.3g}" in done.stderr
+    assert "400-2450 nm" in succeeds("inspect", model).stdout
+
+    page = Page(tmp_path / "n.html")
+    assert not page.tags & {"script", "img", "link", "b", "src", "href"}
+    assert HOSTILE in page.text.partition("Samples that look mislabelled")[2]
+    for fact in ("PLSR, same folds", "Petite Havana 2", described["data_sha256"], described["sha256"], "KELM on"):
+        assert fact in page.text
+
+    predicted = predictions(model, data)
+    assert list(predicted) == ["sample_id", "pred_n", "pred_n_low", "pred_n_high", "flags"]
+    assert list(predicted.sample_id) == list(leaves.sample_id)
+    assert np.corrcoef(predicted.pred_n, leaves.n_pct)[0, 1] > 0.85
+
+
+def test_a_model_without_skill_is_written_and_says_so(tmp_path):
+    leaves = pd.read_csv(TOBACCO)
+    leaves["n_pct"] = np.random.default_rng(0).permutation(leaves.n_pct)
+    leaves.to_csv(data := tmp_path / "shuffled.csv", index=False)
+    assert "no skill" in succeeds("train", data, "--target", "n_pct", "-o", tmp_path / "m.onnx").stderr
+    assert predictions(tmp_path / "m.onnx", data)["flags"].str.contains("no_skill").all()
+
+
+def test_factors_with_text_are_trained_on_earlier_years_and_tested_on_the_last(tmp_path):
+    days = pd.read_csv(DATASETS / "switchgrass_evapotranspiration.csv.gz")[::3].copy()
+    days["season"] = np.where(pd.to_datetime(days.sample_id).dt.month.between(4, 9), "growing", "dormant")
+    days.to_csv(data := tmp_path / "days.csv", index=False)
+    model, factors = tmp_path / "et.onnx", "soil_moisture_pct,air_temp_c,solar_w_m2,season"
+    succeeds("train", data, "--target", "et_mm", "--factors", factors, "--split", "year=2012", "-o", model)
+    last = (days.year == 2012).to_numpy()
+    errors = (predictions(model, data).pred_et_mm.to_numpy(float) - days.et_mm)[last]
+    assert info(model)["samples"] == (~last).sum()
+    assert info(model)["test"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+    odd = days[:3].copy()
+    odd["season"], odd["air_temp_c"] = ["monsoon", "Growing", "growing"], [10, 290, None]
+    odd.to_csv(data, index=False)
+    assert list(predictions(model, data)["flags"]) == ["outside_domain", "outside_domain", "missing_values"]
+
+
+def test_a_selector_that_passes_no_band_says_so_once(tmp_path):
+    (recipe := tmp_path / "strict.toml").write_text('step = [{method = "cc", threshold = 0.999}, {method = "mlr"}]')
+    done = succeeds("train", TOBACCO, "--target", "n_pct", "--recipe", recipe, "-o", tmp_path / "m.onnx")
+    assert done.stderr.count("No band passed CC") == 1
+    assert info(tmp_path / "m.onnx")["features"] == 1
+
+
+def test_a_holdout_is_kept_out_of_training(tmp_path):
+    model = tmp_path / "m.onnx"
+    succeeds("train", TOBACCO, "--target", "n_pct", "--recipe", "plsr", "--holdout", "spxy", "-o", model)
+    described = info(model)
+    assert (described["samples"], described["test"]["samples"]) == (98, 33)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--target", "nitrogen"], "no column 'nitrogen'"),
+        (["--target", "n_pct", "--group", "field"], "no column 'field'"),
+        (["--target", "n_pct", "--recipe", "magic"], "no recipe magic"),
+        (["--target", "n_pct", "--split", "campaign"], "--split campaign=VALUE"),
+        (["--target", "n_pct", "--split", "campaign=T1", "--holdout", "spxy"], "only one"),
+        (["--target", "n_pct", "-o", "leaves.csv"], "ending in .onnx"),
+    ],
+)
+def test_a_mistake_gets_one_sentence_and_the_old_model_stays(tmp_path, options, cause):
+    (model := tmp_path / "m.onnx").write_text("last season's")
+    assert cause in refusal("train", TOBACCO, "-o", model, *options, cwd=tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["last season's"]
+
+
+def test_a_long_search_shows_progress_and_stops_cleanly_on_ctrl_c(tmp_path):
+    (recipe := tmp_path / "endless.toml").write_text(
+        '[[step]]\nmethod = "ga"\nrepeats = 1000\ngenerations = 1000\n[[step]]\nmethod = "plsr"\n'
+    )
+    terminal, its_end = pty.openpty()
+    arguments = ["train", TOBACCO, "--target", "n_pct", "--recipe", recipe, "-o", tmp_path / "m.onnx"]
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen([*COMMAND, *arguments], stderr=its_end, start_new_session=True, env=environment) as process:
+        os.close(its_end)
+        shown = b""
+        while b"0:00:03" not in shown:
+            shown += os.read(terminal, 4096)
+        os.killpg(process.pid, signal.SIGINT)
+        # The terminal closes only when the workers have gone too.
+        with pytest.raises(OSError, match="Input/output"):  # noqa: PT012
+            while True:
+                shown += os.read(terminal, 4096)
+    assert process.returncode == 130
+    assert b"Training" in shown
+    assert b"Traceback" not in shown
+    assert list(tmp_path.iterdir()) == [recipe]

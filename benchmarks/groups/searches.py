@@ -1,6 +1,7 @@
 """HHO-KELM and the 72-combination search beside their peers: one thread, and the same 5 folds and ranges on both sides.
 
-Quality is the cross-validated error that each side reaches, and its error on spectra that neither saw.
+Quality is the cross-validated error that each side reaches, and its error on spectra that neither saw. The peer
+refits for every hawk; we interpolate the same error between exact values (see `numerics.kernels`).
 """
 
 from collections.abc import Iterator

@@ -3,6 +3,7 @@
 import sys
 from contextlib import closing, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -52,7 +53,8 @@ def export(
     if wrong := next((each for each in models if each.info.factors), None):
         raise UserError(f"The model {wrong.info.name} takes factors, not spectra: use predict on export --estimates.")
     with closing(JournalReader(read_state_dir(config))) as journal:
-        samples = selection.between(journal, first, last, everything)
+        journal.freeze()
+        samples = partial(selection.between, journal, first, last, everything)
         if estimates:
             print_csv(rows.estimate_rows(journal, first, last, everything))
         elif raw:

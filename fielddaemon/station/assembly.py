@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.clock import WallClock
-from fielddaemon.station.commands import Command, GetStatus, Measure, SetTime, Step, Undo
+from fielddaemon.station.commands import AddMeterReading, Command, GetStatus, Measure, SetTime, Step, Undo
 from fielddaemon.station.core import Core, answer
 from fielddaemon.station.journal.store import Journal
 from fielddaemon.station.messages import BrokerStatus, LinkStatus, Reply, Status
@@ -180,6 +180,14 @@ class Station:
 
             watcher = Watcher(settings, self.journal, self.execute, self._core.wake)
             self._handlers["file"] = Files(settings, self.journal, recorder).take
+            add_reading = self._handlers["meter"]
+
+            def add_unless_a_file_is_arriving(command: AddMeterReading) -> Reply:
+                if not command.result_id and watcher.arriving():
+                    raise UserError("A new file is still being read: wait for its result, and give the reading again.")
+                return add_reading(command)
+
+            self._handlers["meter"] = add_unless_a_file_is_arriving
             self._links["folder"] = watcher.status
             self._sources.append(watcher.running)
 

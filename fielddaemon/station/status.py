@@ -4,7 +4,7 @@ from typing import Any
 
 from fielddaemon.station.messages import BrokerStatus, Status
 from fielddaemon.station.procedure.machine import Procedure
-from fielddaemon.station.procedure.states import NEXT_STEP, State
+from fielddaemon.station.procedure.states import EXPIRING, NEXT_STEP, State
 
 _WAITING_FOR = {
     State.NO_INSTRUMENT: "spectrometer",
@@ -13,7 +13,6 @@ _WAITING_FOR = {
     State.NEEDS_CAP: "cap",
     State.REFERENCE_EXPIRED: "reference",
 }
-EXPIRING = "The reference is about to expire: take a new one."
 
 
 def gather(
@@ -27,7 +26,7 @@ def gather(
         parts["warmup_left_s"] = round(left_s, 1)
     if procedure and state is State.READY:
         parts |= {"reference_left_s": round(left_s, 1), "reference_age_s": round(procedure.reference_age_s, 1)}
-        if left_s <= procedure.warning_s:
+        if procedure.expiring:
             parts["reference_expiring"], warnings = True, [EXPIRING, *warnings]
     return Status(
         station=station,

@@ -17,7 +17,8 @@ from fielddaemon_drivers.errors import DriverError
 def main(job: str, path: Path, argument: str = "") -> None:
     if job == "day":
         with closing(JournalReader(path)) as journal:
-            print_csv(sample_rows(journal, since_midnight(journal, argument)))
+            journal.freeze()
+            print_csv(sample_rows(journal, lambda: since_midnight(journal, argument)))
     else:
         print(json.dumps(read_list(path, argument or None) if job == "list" else read_panel(path)))
 

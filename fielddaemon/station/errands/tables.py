@@ -1,6 +1,5 @@
 """The two tables that a station reads: a sample list, and a panel's calibration."""
 
-import json
 import re
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from fielddaemon.station.export.rows import OWN_COLUMNS
 from fielddaemon.station.messages import Result
 from fielddaemon.station.procedure.readings import Floats
 from fielddaemon.tables import read_table
+from fielddaemon.tables.delimited import read_delimited
 from fielddaemon.tables.sheet import NotATable
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 100_000, 100, 1000
@@ -48,8 +48,8 @@ def read_panel(path: Path) -> list[list[float]]:
         f"{path} is not a panel calibration: give two columns, the wavelength in nm and a reflectance of 0.5 to 1.05."
     )
     try:
-        nm, values = _two_columns(path)
-    except (ValueError, IndexError) as error:
+        values, nm = sorted(_two_columns(path), key=np.max)
+    except (ValueError, IndexError, StopIteration) as error:
         raise unusable from error
     values = values / 100 if len(values) and np.median(values) > 2 else values
     order = np.argsort(nm)
@@ -58,17 +58,12 @@ def read_panel(path: Path) -> list[list[float]]:
     return [nm[order].tolist(), values[order].tolist()]
 
 
-def _two_columns(path: Path) -> tuple[Floats, Floats]:
+def _two_columns(path: Path) -> list[Floats]:
     try:
         table = read_table(path)
     except NotATable:
         # Panels' makers supply bare numbers, with no header.
-        lines = [line.replace(",", "." if re.search(r"\d[;\s]+\d", line) else " ") for line in _lines(path)]
-        return tuple(np.loadtxt([line.replace(";", " ") for line in lines], ndmin=2).T[:2])
-    names = [name for name in table.columns if name != table.id_column]
-    return np.array([each.replace(",", ".") for each in table.ids], float), table.numbers(names[0])
-
-
-def _lines(path: Path) -> list[str]:
-    raw = path.read_bytes()
-    return raw.decode(json.detect_encoding(raw)).splitlines()
+        sheet = read_delimited(path, path.read_bytes(), None)
+        return list(sheet.numbers(sheet.filled_rows, [0, 1], sheet.width(sheet.filled_rows[0])).T)
+    other = next(name for name in table.columns if name != table.id_column)
+    return [np.array([each.replace(",", ".") for each in table.ids], float), table.numbers(other)]

@@ -1,9 +1,7 @@
 """Samples as the rows of a table that `train` reads as it is."""
 
 import json
-import pickle
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +19,7 @@ if TYPE_CHECKING:
     from fielddaemon_models.runtime import Model
 
 Row = Sequence[str | float | None]
+Selection = Callable[[], Iterable[Sample]]  # gives the same each time, so freeze a journal that is in use
 Line = tuple[dict[str, Any], Curve | None]
 
 # Always there, so that an export's first columns do not depend on the day.
@@ -32,7 +31,7 @@ _DECIMALS = 6  # of reflectance; a count is about 0.00003
 
 def sample_rows(
     journal: JournalReader,
-    samples: Iterable[Sample],
+    samples: Selection,
     everything: bool = False,
     calibrated: bool = True,
     models: Sequence["Model"] = (),
@@ -55,15 +54,15 @@ def sample_rows(
         wavelengths, reflectance = scans.spectrum(entry, calibrated)
         return cells, Curve(wavelengths, reflectance.round(_DECIMALS))
 
-    return _table(map(line, samples))
+    return _table(lambda: map(line, samples()))
 
 
-def count_rows(journal: JournalReader, samples: Iterable[Sample], everything: bool) -> Iterator[Row]:
+def count_rows(journal: JournalReader, samples: Selection, everything: bool) -> Iterator[Row]:
     """A row of raw counts for each measurement, after rows for the dark and the white of each new reference."""
 
     def lines() -> Iterator[Line]:
         reader, last_reference = ScanReader(journal), None
-        for sample in samples:
+        for sample in samples():
             wanted = (
                 sample.results if everything else [each for each in sample.standing if each["id"] in sample.positions]
             )
@@ -85,15 +84,18 @@ def count_rows(journal: JournalReader, samples: Iterable[Sample], everything: bo
                     counts = Curve(scan.instrument.wavelengths, scan.counts.astype(np.float64).round(3))
                     yield {"sample_id": kind} | cells | settings, counts
 
-    return _table(lines())
+    return _table(lines)
 
 
 def estimate_rows(journal: JournalReader, first: date | None, last: date | None, everything: bool) -> Iterator[Row]:
-    results = (json.loads(entry.message or "") for entry in journal.entries(ESTIMATE))
-    chosen = (each for each in results if (everything or each["accepted"]) and within(each["time"], first, last))
-    # A factor goes under its own name, as in the table that its model was trained on.
-    lines = ({name.removeprefix("factor_"): cell for name, cell in _result_cells(each).items()} for each in chosen)
-    return _table(((cells, None) for cells in lines), _FIRST[:3])
+    def lines() -> Iterator[Line]:
+        for entry in journal.entries(ESTIMATE):
+            result = json.loads(entry.message or "")
+            if (everything or result["accepted"]) and within(result["time"], first, last):
+                # A factor goes under its own name, as in the table that its model was trained on.
+                yield {name.removeprefix("factor_"): cell for name, cell in _result_cells(result).items()}, None
+
+    return _table(lines, _FIRST[:3])
 
 
 def _result_cells(result: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,25 +126,20 @@ def _flags_now(result: Mapping[str, Any], cells: Mapping[str, Any]) -> str:
     return ";".join(dict.fromkeys(filter(None, of_models(cells) + own)))
 
 
-def _table(lines: Iterable[Line], first: Sequence[str] = _FIRST) -> Iterator[Row]:
-    """The header needs every line, so they wait in a private file, and memory stays flat."""
-    columns, grids, count = dict.fromkeys(first), dict[bytes, int](), 0
-    with tempfile.TemporaryFile() as spool:
-        for cells, curve in lines:
-            columns |= dict.fromkeys(cells)
-            grid = grids.setdefault(curve.wavelengths.tobytes(), len(grids)) if curve else None
-            pickle.dump((cells, grid, curve.values if curve else None), spool)
-            count += 1
-        bands = np.unique(np.frombuffer(b"".join(grids)))
-        places = [bands.searchsorted(np.frombuffer(each)) for each in grids]
-        yield [*columns, *(f"{nm:.10g}" for nm in bands)]
-        spool.seek(0)
-        for _ in range(count):
-            cells, grid, values = pickle.load(spool)
-            row = np.full(len(bands), np.nan)
-            if grid is not None:
-                row[places[grid]] = values
-            yield [*(_cell(cells.get(name)) for name in columns), *row.tolist()]
+def _table(lines: Callable[[], Iterable[Line]], first: Sequence[str] = _FIRST) -> Iterator[Row]:
+    """The header needs every line, so they are gone through twice, and memory stays flat."""
+    columns, grids = dict.fromkeys(first), set[bytes]()
+    for cells, curve in lines():
+        columns |= dict.fromkeys(cells)
+        grids.add(curve.wavelengths.tobytes() if curve else b"")
+    bands = np.unique(np.frombuffer(b"".join(grids)))
+    places = {grid: bands.searchsorted(np.frombuffer(grid)) for grid in grids}
+    yield [*columns, *(f"{nm:.10g}" for nm in bands)]
+    for cells, curve in lines():
+        row = np.full(len(bands), np.nan)
+        if curve:
+            row[places[curve.wavelengths.tobytes()]] = curve.values
+        yield [*(_cell(cells.get(name)) for name in columns), *row.tolist()]
 
 
 def _cell(value: Any) -> Any:

@@ -55,6 +55,11 @@ class JournalReader:
         with self._lock:
             self._db.close()
 
+    def freeze(self) -> None:
+        """See the journal as it is now until `close`, whatever the station adds meanwhile."""
+        self.run("BEGIN")
+        self.last_seq("result")
+
     def get(self, entry_id: str) -> Entry | None:
         rows = self.run(f"SELECT {_COLUMNS} FROM entry WHERE id = ?", [entry_id])
         return Entry(*rows[0]) if rows else None

@@ -49,6 +49,11 @@ class Procedure:
     def reference_age_s(self) -> float:
         return self._clock() - self._white_at
 
+    @property
+    def expiring(self) -> bool:
+        state, left_s = self.phase
+        return state is State.READY and left_s <= self.warning_s
+
     def link_is(self, session: int | None) -> None:
         """Say which connection the instrument is on, if any. A reference holds only within one."""
         if session == self._session:

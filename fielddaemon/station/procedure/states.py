@@ -37,6 +37,8 @@ TRANSITIONS: dict[State, dict[Change, State]] = {
     State.REFERENCE_EXPIRED: _WHILE_CONNECTED,
 }
 
+EXPIRING = "The reference is about to expire: take a new one."
+
 NEXT_STEP = {
     State.NO_INSTRUMENT: "Switch the FieldSpec on, and check its cable.",
     State.WARMING_UP: "Wait for the FieldSpec to warm up.",

@@ -31,20 +31,14 @@ class Corrections:
                 self._order.withdrawn(place, sample, was_latest)
             if was_latest:
                 place.last, place.open = (sample.id, True) if sample.standing else (None, False)
+                place.coming = place.coming_as = None  # readings that were waiting are for another leaf
         what = f"Position {position} of {sample.sample_id}" if sample.standing else sample.sample_id
         return Reply.of(event, f"{what} is withdrawn.")
 
     def relabel(self, command: Relabel) -> Reply:
-        sample, listed = standing_sample(self._journal, command.result_id), self._order.listed
+        sample = standing_sample(self._journal, command.result_id)
         with self._order.moving() as place:
-            is_last = sample.id == place.last
-            self._order.withdrawn(place, sample, is_last)
-            row = listed.find(command.sample_id, place.row)
-            if is_last:
-                self._order.begun(place, sample.id, command.sample_id, row)
-            elif row:
-                listed.tick(row, sample.id)
-                place.row = listed.next_to_do(row.number) if row.number == place.row else place.row
+            row = self._order.relabelled(place, sample, command.sample_id)
             event = self._events.add(
                 Relabelled,
                 sample.id,

@@ -38,7 +38,8 @@ class Listing:
             listed.replace(rows, keep_done=was is not None)
             row = listed.find(was.sample_id, place.row) if was else None
             place.row, place.typed = row.number if row else listed.next_to_do(0), None
-            place.open &= was is not None
+            if was is None:
+                place.open, place.coming, place.coming_as = False, None, None
 
 
 def _read(path: Path | None, id_column: str | None) -> list[tuple[str, dict[str, str]]]:

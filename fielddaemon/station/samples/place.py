@@ -92,6 +92,20 @@ class Order:
         elif was_latest and place.counted == count_up(sample.sample_id):
             place.counted = sample.sample_id
 
+    def relabelled(self, place: Place, sample: Sample, sample_id: str) -> Row | None:
+        """The order goes on as if the sample had had this ID from the start. Gives its new row."""
+        is_last, typed = sample.id == place.last, place.typed
+        overtook = sample_id == place.counted
+        self.withdrawn(place, sample, is_last)
+        if row := self.listed.find(sample_id, place.row):
+            self.listed.tick(row, sample.id)
+            if is_last or row.number == place.row:
+                place.row = self.listed.next_to_do(row.number)
+        elif overtook or sample_id == place.counted:
+            place.counted = count_up(sample_id)
+        place.typed = typed
+        return row
+
     def status(self) -> NextSample:
         place, size = self.place, self.listed.size()
         sample_id, row = self.choose(place, None)

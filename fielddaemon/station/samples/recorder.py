@@ -83,7 +83,7 @@ class Recorder:
                 "sample_id": sample_id,
                 "subject": self._settings.subject,
                 "operator": place.operator,
-                **self._whereabouts(),
+                **(self._whereabouts() if capture.detail.scans else {}),  # a file may have been made elsewhere
                 **capture.fields,
                 **columns,
             }

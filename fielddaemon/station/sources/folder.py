@@ -6,6 +6,7 @@ It polls, since a network share reports no events, but at rest only the folders'
 import logging
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ from fielddaemon.station.sources.settings import FolderSettings
 SWEEP_S, SWEEP_SHARE = 30, 0.002
 # A file that is cut short may still be on its way, for this many times settle_seconds.
 PATIENCE = 5
+_LIKE_A_SPECTRUM = re.compile(r"\.(asd|sed|sig|txt|\d+)$", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +53,13 @@ class Watcher:
 
     def status(self) -> LinkStatus:
         return LinkStatus(connected=self._problem is None, problem=self._problem)
+
+    def arriving(self) -> bool:
+        """From any thread: whether a spectrum may have been saved that is not yet a result."""
+        with suppress(OSError):
+            if self._waiting or self._touched():
+                return any(_LIKE_A_SPECTRUM.search(path) for _, path, _ in self._list(str(self._settings.path), {}))
+        return False
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -85,22 +94,23 @@ class Watcher:
 
     def _new_files(self) -> list[tuple[int, str, str]]:
         """Each one's time, path and `seen_as`, in the order written."""
-        began, self._folders = time.monotonic(), {}
-        files = sorted(self._list(str(self._settings.path)))
+        began, folders = time.monotonic(), dict[str, int]()
+        files = sorted(self._list(str(self._settings.path), folders))
         now = time.monotonic()
         self._sweep_at = now + max(SWEEP_S, (now - began) / SWEEP_SHARE)
         self._waiting = {name: self._waiting.get(name, now) for *_, name in files}
+        self._folders = folders
         return files
 
-    def _list(self, folder: str) -> Iterator[tuple[int, str, str]]:
-        self._folders[folder] = Path(folder).stat().st_mtime_ns
+    def _list(self, folder: str, times: dict[str, int]) -> Iterator[tuple[int, str, str]]:
+        times[folder] = Path(folder).stat().st_mtime_ns
         with os.scandir(folder) as entries:
             for entry in entries:
                 if entry.name.startswith("."):  # copying tools write there first, and macOS leaves twins
                     continue
                 with suppress(FileNotFoundError, PermissionError):
                     if entry.is_dir(follow_symlinks=False):
-                        yield from self._list(entry.path)
+                        yield from self._list(entry.path, times)
                     elif entry.is_file() and not self._journal.recall(name := seen_as(entry.path, entry.stat())):
                         yield entry.stat().st_mtime_ns, entry.path, name
 

@@ -12,7 +12,7 @@ from fielddaemon.station.messages import PanelChecked, Reply
 from fielddaemon.station.procedure.checks import check_exposure, check_reference, panel_drift
 from fielddaemon.station.procedure.machine import Procedure
 from fielddaemon.station.procedure.readings import Reading, Reference
-from fielddaemon.station.procedure.states import NEXT_STEP, State
+from fielddaemon.station.procedure.states import EXPIRING, NEXT_STEP, State
 from fielddaemon.station.procedure.subjects import RULES, Subject
 from fielddaemon.station.samples.events import Events
 from fielddaemon.station.samples.recorder import Capture, Recorder
@@ -48,7 +48,10 @@ class SpectrometerActions:
         return self.reference(TakeReference())
 
     def measure(self, command: Measure) -> Reply:
-        return self._recorder.record(self._capture(), command.sample_id)
+        reply = self._recorder.record(self._capture(), command.sample_id)
+        if reply.ok and self._procedure.expiring:
+            return reply.model_copy(update={"text": f"{reply.text}\n{EXPIRING}"})
+        return reply
 
     def retake(self, command: Retake) -> Reply:
         position = self._recorder.position_to_retake(command.position)

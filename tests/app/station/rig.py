@@ -111,7 +111,7 @@ class Bench:
 
     def rows(self):
         """What `export` prints, without starting a process."""
-        header, *rows = sample_rows(self.station.journal, between(self.station.journal, None, None, False))
+        header, *rows = sample_rows(self.station.journal, list(between(self.station.journal, None, None, False)).copy)
         return [dict(zip(header, row, strict=True)) for row in rows]
 
     def column(self, *names):

@@ -9,6 +9,7 @@ import pytest
 from fielddaemon_drivers.serial_lines import OPENING_S
 from fielddaemon_drivers.simulator import Fault
 from fielddaemon_drivers.simulator.serial_device import SerialDevice
+from fielddaemon_models.runtime import Model
 from tests.app.station.rig import export, table, until, write_config
 from tests.support import refusal, succeeds
 
@@ -143,11 +144,11 @@ def test_a_field_day(tmp_path, simulator, broker, subscribe, run_station, cleanu
     assert "replaces" in succeeds(*ctl, "load", model).stdout
     again = [ask("measure", "leaf", row)["message"] for row in unseen]
     assert {result["model_spad"] for result in again}.isdisjoint(row["model_spad"] for row in rows)
-    errors = [
-        result["pred_spad"] - spad[row] for result, row in zip(again, unseen, strict=True) if "pred_spad" in result
-    ]
-    assert len(errors) >= 9
-    assert np.sqrt(np.mean(np.square(errors))) < 0.75 * spad[unseen].std()
+    predicted = np.array([result.get("pred_spad", np.nan) for result in again])
+    offline = Model.load(model).predict(six_species.reflectance[unseen], six_species.wavelengths)
+    np.testing.assert_allclose(predicted, offline.value, atol=0.5)
+    assert np.isfinite(predicted).sum() >= 9
+    assert np.sqrt(np.nanmean((predicted - spad[unseen]) ** 2)) < spad[unseen].std()  # better than any constant
 
     station.kill()
     everything = Counter((row["accepted"], row["withdrawn"]) for row in export(station.config, "--all"))

@@ -66,6 +66,14 @@ def test_a_file_whose_writer_stalls_is_not_accepted_until_it_is_whole(bench, inb
     assert bench.column("sample_id") == ["a-1"]
 
 
+def test_a_meter_reading_does_not_overtake_its_file(bench, inbox):
+    shutil.copy(LEAF, inbox)
+    results(watch(bench), 1)
+    (inbox / "next.asd").write_bytes(LEAF.read_bytes()[:999])
+    assert not bench("meter", value=40).ok
+    assert bench.column("meter_value") == [None]
+
+
 def test_radiance_is_rejected_by_name_and_a_lost_folder_is_reported(bench, inbox):
     inbox.rmdir()
     watch(bench)

@@ -35,6 +35,14 @@ def test_an_entry_is_synced_even_after_an_unsynced_delivery_mark(journal):
         journal.mark_delivered("result", 0)
 
 
+def test_a_frozen_reader_sees_one_moment(journal, tmp_path):
+    journal.append(first := Entry("any"))
+    with closing(JournalReader(tmp_path)) as reader:
+        reader.freeze()
+        journal.append(Entry("any"))
+        assert list(reader.entries("any")) == [first]
+
+
 def test_a_key_is_recorded_once(journal):
     journal.append(Entry("any", key="once"))
     with pytest.raises(JournalError):

@@ -18,7 +18,7 @@ def test_a_warning_comes_before_the_reference_expires(bench):
     assert (bench.status.warnings, bench.status.reference_age_s) == ([], 539)
     bench.clock.now = 541
     assert "about to expire" in bench.status.warnings[0]
-    assert bench.measure()["accepted"]
+    assert bench("measure").text == f"cart-1-1: saved\n{bench.status.warnings[0]}"
 
 
 def test_a_panel_check_reports_drift_and_voids_a_reference_that_has_too_much(bench, simulator):
@@ -61,7 +61,9 @@ def test_a_canopy_in_sunlight(bench, simulator, tobacco):
     np.testing.assert_allclose(values[:, known], np.array([tobacco.reflectance[0], dark_soil])[:, known], atol=0.02)
 
 
-@pytest.mark.parametrize("content", ["nm;R %\n350;90,0\n2500;95,0\n", "350\t0.9\n1425\t0.925\n2500\t0.95\n"])
+@pytest.mark.parametrize(
+    "content", ["nm;R %\n350;90,0\n2500;95,0\n", "350\t0.9\n1425\t0.925\n2500\t0.95\n", "350 0.9\n2500 0.95"]
+)
 def test_a_panel_file_calibrates_the_export_and_outlives_its_deletion(bench, tobacco, content):
     (panel := bench.folder / "panel.txt").write_text(content)
     bench.start('[measuring]\npanel_file = "panel.txt"\n').measure(leaf=0)

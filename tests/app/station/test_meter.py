@@ -51,7 +51,11 @@ def test_the_meter_can_come_first(bench):
     bench("meter", value=99)
     bench("undo", meter=True)
     bench.measure()
-    assert bench.column("meter_value") == [30, None, None, 33]
+    bench.measure()
+    bench("meter", value=34)
+    bench("undo")  # so the leaf before comes again, and 34 is not its reading
+    bench.measure()
+    assert bench.column("meter_value") == [30, None, None, 33, None]
 
 
 def test_a_serial_meter_through_unplugging_and_garbage(bench):

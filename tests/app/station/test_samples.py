@@ -72,6 +72,9 @@ def test_ids_count_up_from_a_typed_one_but_not_from_a_scanned_one(bench):
     assert ids == ["plot7-009", "plot7-010", "X55", "plot7-011"]
     bench("undo")
     assert upcoming(bench) == "plot7-011"
+    bench.measure()
+    bench("relabel", sample_id="plot7-012")
+    assert upcoming(bench) == "plot7-013"
 
 
 @given(st.text(min_size=1, max_size=20))

@@ -18,7 +18,7 @@ export function draw(holder, spectrum, modelBands) {
   bands = modelBands;
   if (plot) return plot.setData(spectrum);
   const size = () => ({ width: holder.clientWidth, height: 170 });
-  const axis = { stroke: "#000", font: "700 14px system-ui", grid: { stroke: "#bbb", width: 1 }, ticks: { show: false } };
+  const axis = { stroke: "#000", font: "700 14px Roboto, system-ui", grid: { stroke: "#bbb", width: 1 }, ticks: { show: false } };
   const options = {
     ...size(),
     padding: [10, 18, 0, 0],

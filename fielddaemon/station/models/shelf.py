@@ -1,5 +1,6 @@
 """Which models the station uses: those in station.toml, as changed by `load` and `unload`."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -87,7 +88,7 @@ class Shelf:
                 file.write(path.read_bytes())
                 file.flush()
                 os.fsync(file.fileno())
-            if open_model(draft).sha256 != sha256:
+            if hashlib.sha256(draft.read_bytes()).hexdigest() != sha256:
                 raise UserError(f"{path} changed while it was read: load it again.")
             draft.replace(self._copy(sha256))
             if os.name == "posix":

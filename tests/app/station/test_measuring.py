@@ -130,12 +130,11 @@ def test_the_trigger_takes_the_next_step_once(bench, simulator):
     until(lambda: bench.status.state == "needs_reference")
     until(simulator.press_trigger)
     until(lambda: bench.status.state == "ready")
-    simulator.conditions.pace = 0.5
     until(simulator.press_trigger)
-    until(lambda: "A,1,10" in simulator.commands)
-    commands = list(simulator.commands)
-    assert commands.count("IC,2,4,0") == 2  # on connecting and after the reference, but not for this press yet
     until(lambda: simulator.commands.count("IC,2,4,0") == 3)
+    # It is armed on connecting, and again only when the step is over.
+    steps = [command for command in list(simulator.commands) if command in ("IC,2,4,0", "OPT,7", "A,1,10")]
+    assert steps == ["IC,2,4,0", "OPT,7", "IC,2,4,0", "A,1,10", "IC,2,4,0"]
     assert bench.column("sample_id") == ["cart-1-1"]
 
 
@@ -156,3 +155,19 @@ def test_the_timer_keeps_raw_counts_without_a_reference(bench, spad_model):
     last = export(bench.config, "--raw", "--all")[-1]
     assert (last["flags"], last["scan"], last["model_spad"]) == ("reference_expired", "target", "")
     assert float(last["800"]) > 5000
+
+
+def test_a_model_trained_on_sunlit_canopies_ignores_the_water_bands(bench, simulator, tobacco):
+    simulator.conditions.sunlight, simulator.conditions.noise = True, 3
+    bench.start('[measuring]\nsubject = "canopy"\n')
+    nitrogen = tobacco.numbers("n_pct")
+    for row in range(0, len(nitrogen), 2):
+        bench.measure(leaf=row)
+        bench("meter", value=nitrogen[row])
+    (day := bench.folder / "day.csv").write_text(succeeds("export", "--config", bench.config).stdout)
+    succeeds("train", day, "--target", "meter_value", "-o", bench.folder / "canopy.onnx")
+    assert bench.reference()("load", path=str(bench.folder / "canopy.onnx")).ok
+    unseen = list(range(1, len(nitrogen), 4))
+    errors = np.array([bench.measure(leaf=row).get("pred_meter_value", np.nan) for row in unseen]) - nitrogen[unseen]
+    assert np.isfinite(errors).mean() > 0.9
+    assert np.sqrt(np.nanmean(errors**2)) < 0.75 * nitrogen.std()

@@ -110,6 +110,31 @@ def test_a_morning_on_the_phone(bench, simulator, spad_model, six_species, port)
         expect(page.locator("#step-name")).to_have_text("Measure")
 
 
+def test_warming_up_positions_and_corrections_on_the_phone(bench, simulator, port):
+    settings = f"[measuring]\npositions = 3\n[web]\nport = {port}\n"
+    config = write_config(bench.folder, simulator.port, state_dir=".", more=settings)
+    config.write_text(config.read_text().replace("warmup_minutes = 0", ""))
+    bench.launch(config)
+    with phone() as page:
+        page.goto(f"http://127.0.0.1:{port}/")
+        expect(page.locator("#step-name")).to_contain_text("Warming up 14:")
+        page.tap("#step")
+        tap(page, "#sheet-ok", "good for 10 min")
+        page.tap("#next")
+        page.keyboard.type("plot-01")
+        tap(page, "#sheet-ok", "Next is plot-01")
+        for position, scene in enumerate(["half", "leaf", "leaf"], 1):
+            simulator.show(scene, 0)
+            tap(page, "#step", f"position {position}")
+        tap(page, "#warnings button", "Accepted: plot-01, position 1")
+        page.tap("#recent .sample")
+        page.get_by_role("button", name="Relabel").tap()
+        page.keyboard.type("plot-02")
+        tap(page, "#sheet-ok", "plot-01 is now plot-02")
+        expect(page.locator("#next-id")).to_have_text("plot-03")
+    assert bench.column("sample_id", "flags", "positions") == [("plot-02", "", 3)]
+
+
 def test_other_sites_cannot_drive_it(bench, port):
     bench.start(f"[web]\nport = {port}\n")
     measure = {"command": "measure"}

@@ -35,9 +35,15 @@ export async function send(command) {
 
 // Calls `show` with each new state, and `lost` while there is none. It never gives up.
 export async function follow(show, lost) {
+  let giveUp;
+  addEventListener("offline", () => giveUp()); // sooner than the time-out, when the phone itself notices
   for (let edition = ""; ; await pause(edition ? 40 : 1000)) {
     try {
-      const state = await (await request(`state?after=${edition}`, edition ? 14 : 4)).json();
+      const response = await new Promise((resolve, reject) => {
+        giveUp = reject;
+        request(`state?after=${edition}`, edition ? 14 : 4).then(resolve, reject);
+      });
+      const state = await response.json();
       edition = state.edition;
       show(state);
     } catch (error) {

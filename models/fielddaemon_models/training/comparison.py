@@ -52,7 +52,9 @@ def compare(samples: Samples, recipes: Sequence[Recipe], seed: int = 0, progress
     jobs = [partial(_attempt, steps, samples, held, seed) for steps in families.values() for held in folds]
     slow = any(step.slow for recipe in recipes for step in recipe.build())
     results = iter(run_all(jobs, slow, progress))
-    predicted, features, failures = {}, {}, {}
+    predicted: dict[str, Floats] = {}
+    features: dict[str, int] = {}
+    failures: dict[str, str] = {}
     for names in families:
         parts = [next(results) for _ in folds]
         if errors := [part for part in parts if isinstance(part, ModelError)]:

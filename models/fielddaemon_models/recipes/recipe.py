@@ -1,14 +1,14 @@
 """Read a recipe, and build its steps."""
 
+import json
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import charset_normalizer
-
 from fielddaemon_models.base import Estimator, Regressor
 from fielddaemon_models.errors import ModelError
+from fielddaemon_models.optimisers import OPTIMISERS
 from fielddaemon_models.recipes.methods import METHODS
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
@@ -28,8 +28,10 @@ class Recipe:
         path = SHIPPED.get(name_or_path, Path(name_or_path))
         if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
             raise ModelError(f"There is no recipe {name_or_path}: give a TOML file, or one of {', '.join(SHIPPED)}.")
+        content = path.read_bytes()
         try:
-            table = tomllib.loads(str(charset_normalizer.from_path(path).best() or ""))
+            # JSON's rule tells UTF-8 from UTF-16. What a code page would add can only be in comments.
+            table = tomllib.loads(content.decode(json.detect_encoding(content), "replace"))
         except tomllib.TOMLDecodeError as error:
             raise ModelError(f"The recipe {path} is not valid TOML: correct it ({error}).") from None
         description, steps = table.pop("description", ""), table.pop("step", None)
@@ -59,13 +61,18 @@ class Recipe:
         return type(self)(self.name, self.description, tables)
 
 
-def _build(table: dict[str, Any]) -> Estimator:
-    settings = {name: _setting(value) for name, value in table.items()}
+def _build(table: dict[str, Any], kind: str = "method", known: dict[str, type[Estimator]] = METHODS) -> Estimator:
+    settings = {name: _optimiser(value) if name == "optimiser" else _setting(value) for name, value in table.items()}
     name = settings.pop("method", None)
-    if not isinstance(name, str) or name.lower() not in METHODS:
-        raise ModelError(f"A recipe step has the unknown method {name!r}: choose from {', '.join(METHODS)}.")
-    method = METHODS[name.lower()]
+    if not isinstance(name, str) or name.lower() not in known:
+        raise ModelError(f"A recipe step has the unknown {kind} {name!r}: choose from {', '.join(known)}.")
+    method = known[name.lower()]
     return method(**method.checked_settings(settings))
+
+
+def _optimiser(value: Any) -> Estimator:
+    """A name, or a table of `method` and settings."""
+    return _build(value if isinstance(value, dict) else {"method": value}, "optimiser", OPTIMISERS)
 
 
 def _setting(value: Any) -> Any:

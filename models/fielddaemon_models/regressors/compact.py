@@ -30,6 +30,10 @@ class Compact(Regressor):
     wavelengths: Wavelengths = None
     random_state: Seed = 0
 
+    @property
+    def slow(self) -> bool:  # type: ignore[override]
+        return self.teacher is not None and self.teacher.slow
+
     def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
         teacher = clone(self.teacher or KELMCommittee())
         teacher.adopt(self.grid_, self.random_state).fit(x, y, groups)

@@ -11,10 +11,18 @@ from fielddaemon_models.preprocessing import SNV, SavitzkyGolay
 from fielddaemon_models.recipes.methods import METHODS
 from fielddaemon_models.regressors import ELM, KELM
 from fielddaemon_models.selectors import SPA
+from tests.models import quick_selectors
 from tests.models.leaves import coarse_tobacco, through_onnx, tobacco
 
 # Settings that make a long search short.
-QUICK = {"compact": {"teacher": KELM()}}
+QUICK = quick_selectors.QUICK | {
+    "compact": {"teacher": KELM()},
+    "bp": {"decay": 0.1, "epochs": 30},
+    "svr": {"C": 4},
+    "gbdt": {"trees": 15, "learning_rate": 0.3},
+    "xgboost": {"trees": 15, "learning_rate": 0.3},
+    "preprocessing-search": {"wavelets": ("db2",), "scales": (2,), "windows": (5,), "S_range": (50, 50)},
+}
 # The committee ignores each row's overall level, so it need not fit scikit-learn's standard-normal data.
 DOES_NOT_APPLY = {("kelm-committee", "check_regressors_train")}
 

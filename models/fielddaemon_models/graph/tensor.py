@@ -28,6 +28,8 @@ _ELEMENTWISE = {
     np.minimum: "Min",
     np.less_equal: "LessOrEqual",
 }
+# ONNX's numbers for the two types.
+_FLOAT, _DOUBLE = 1, 11
 _serials = itertools.count()
 
 
@@ -140,6 +142,14 @@ def padded(x: Values, before: int, after: int) -> Values:
     if isinstance(x, Tensor):
         return Opaque("Pad", before + x.width + after, x, parameters=[np.array([0, before, 0, after], np.int64)])
     return np.pad(x, ((0, 0), (before, after)))
+
+
+def row_sum_in_32_bits(x: Values) -> Values:
+    """Added up from left to right in float32, so with the very rounding of a library that does so."""
+    if not isinstance(x, Tensor):
+        return np.cumsum(x, axis=1, dtype=np.float32)[:, -1:].astype(np.float64)
+    sums = Opaque("CumSum", x.width, Opaque("Cast", x.width, x, to=_FLOAT), parameters=[np.array(1, np.int64)])
+    return Opaque("Cast", 1, sums[:, -1:], to=_DOUBLE)
 
 
 def sigmoid(x: Values) -> Values:

@@ -61,11 +61,15 @@ class KernelRidge:
         fit = np.log(np.maximum((y @ self.basis) ** 2 @ (1 / total), 1e-300))
         return ridges[[np.argmin(len(y) * fit + np.log(total).sum(axis=0))]]
 
+    def errors(self, y: Floats, ridges: Floats, held_out: HeldOut) -> Floats:
+        """A column of held-out errors for each ridge."""
+        return held_out.errors(self.basis, self.values[:, None] / (self.values[:, None] + ridges), y)
+
     def best(self, y: Floats, ridges: Floats, held_out: HeldOut) -> RidgeFit:
-        total = self.values[:, None] + ridges
-        errors = held_out.errors(self.basis, self.values[:, None] / total, y)
+        errors = self.errors(y, ridges, held_out)
         choice = np.argmin((errors**2).sum(axis=0))
-        return RidgeFit(ridges[choice], self.basis @ (y @ self.basis / total[:, choice]), errors[:, choice])
+        weights = self.basis @ (y @ self.basis / (self.values + ridges[choice]))
+        return RidgeFit(ridges[choice], weights, errors[:, choice])
 
 
 def linear_ridge(centred: Floats, y: Floats, ridges: Floats, held_out: HeldOut) -> RidgeFit:

@@ -15,6 +15,12 @@ from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.grid import runs
 
 _PRECISION = 10
+# Those that Li et al. (2023) search.
+WAVELETS = (
+    *(f"db{order}" for order in range(2, 16)),
+    *(f"coif{order}" for order in range(1, 6)),
+    *(f"sym{order}" for order in range(2, 8)),
+)
 
 
 @functools.cache

@@ -1,0 +1,104 @@
+"""The search as a regressor."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from fielddaemon_models.arrays import Floats, Indices
+from fielddaemon_models.base import Count, Positive, Regressor, Seed, Trial, Wavelengths
+from fielddaemon_models.graph.tensor import Values
+from fielddaemon_models.numerics.folds import held_out_masks
+from fielddaemon_models.optimisers import Optimiser
+from fielddaemon_models.preprocessing.cwt import WAVELETS
+from fielddaemon_models.regressors.kelm import KELM, Range
+from fielddaemon_models.regressors.search.combinations import (
+    Option,
+    classes,
+    combinations,
+    cwt_option,
+    smoothing_option,
+)
+from fielddaemon_models.regressors.search.screening import Verdict, judge, one_chain
+from fielddaemon_models.selectors import SPA
+
+_GRID_POINTS = 5
+_SOME = Field(min_length=1)
+
+
+class PreprocessingSearch(Regressor):
+    """Tries 72 combinations of preprocessing, each with SPA and a 5 × 5 grid of KELMs, by 5-fold cross-validation.
+
+    First the CWT's wavelet and scale, and the smoothing window, are each chosen in the same way with no other step.
+    SPA grows one chain of `max_bands` or, with `every_start`, picks each combination's best start and length. An
+    `optimiser` tunes the KELMs of the best few `finalists`, and the best of those is kept.
+    """
+
+    slow: ClassVar[bool] = True
+
+    wavelets: Annotated[tuple[str, ...], _SOME] = WAVELETS
+    scales: Annotated[tuple[Positive, ...], _SOME] = tuple(range(1, 11))
+    windows: Annotated[tuple[Count, ...], _SOME] = tuple(range(3, 16, 2))
+    max_bands: Count = 10
+    every_start: bool = False
+    C_range: Range = (0.1, 25.0)
+    S_range: Range = (0.1, 50.0)
+    optimiser: Optimiser | None = None
+    finalists: Count = 3
+    wavelengths: Wavelengths = None
+    random_state: Seed = 0
+
+    def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
+        tried = sorted(self._screened(x, y, groups), key=lambda each: each[1].rmse)
+        self.trials_ = [Trial(_label(options), verdict.rmse, 0) for options, verdict in tried]
+        finals = []
+        for options, verdict in tried[: self.finalists if self.optimiser else 1]:
+            kelm = KELM(C=verdict.C, S=verdict.S)
+            if self.optimiser:
+                kelm = KELM(optimiser=self.optimiser, C_range=self.C_range, S_range=self.S_range)
+            kelm.adopt(self.grid_, self.random_state).fit(_through(options, x)[:, verdict.bands], y, groups)
+            finals.append((options, verdict.bands, kelm))
+        self.options_, self.bands_, self.kelm_ = min(finals, key=lambda final: final[2].rmse_)
+        self.trials_[:0] = [
+            Trial(f"{_label(options)}; {kelm.trials_[0].label}", kelm.rmse_, kelm is self.kelm_)
+            for options, _, kelm in finals
+        ]
+
+    def _screened(self, x: Floats, y: Floats, groups: Indices) -> list[tuple[Sequence[Option], Verdict]]:
+        folds = held_out_masks(groups, 5, self.random_state)
+        cs, widths = (
+            np.geomspace(low, high, _GRID_POINTS if low < high else 1) for low, high in (self.C_range, self.S_range)
+        )
+        spa = SPA(max_bands=self.max_bands, random_state=self.random_state)
+
+        def verdict(treated: Floats, every_start: bool = False) -> Verdict:
+            bands = spa.fit(treated, y, groups).bands_ if every_start else one_chain(treated, y, self.max_bands)
+            return judge(treated, y, bands, folds, cs, widths)
+
+        def alone(option: Option) -> float:
+            return verdict(option[1].adopt(self.grid_, None).fit_transform(x)).rmse
+
+        # Made one at a time: 250 fitted filters would fill the memory.
+        cwt = min((cwt_option(wavelet, scale) for wavelet in self.wavelets for scale in self.scales), key=alone)
+        smoothing = min(map(smoothing_option, self.windows), key=alone)
+        return [
+            (options, verdict(treated, self.every_start))
+            for options, treated in combinations(x, self.grid_, classes(cwt, smoothing))
+        ]
+
+    def forward(self, x: Values) -> Values:
+        return self.kelm_.forward(_through(self.options_, x)[:, self.bands_])
+
+    def used_grid(self) -> Floats:
+        return self.grid_[self.bands_]
+
+
+def _through(options: Sequence[Option], x: Values) -> Values:
+    for _, step in options:
+        x = step.forward(x)
+    return x
+
+
+def _label(options: Sequence[Option]) -> str:
+    return " + ".join(name for name, _ in options) or "no preprocessing"

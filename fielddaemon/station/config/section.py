@@ -1,5 +1,6 @@
 """What every section of station.toml is built from."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,12 @@ def _from_the_file(written: object, info: ValidationInfo) -> Path:
     return written if isinstance(written, Path) else resolve_path(written, info.context or Path())
 
 
+def _credential_first(written: object, info: ValidationInfo) -> Path:
+    """Under systemd, the credential of that name. So one station.toml serves the service and a run by hand."""
+    path, credentials = _from_the_file(written, info), os.environ.get("CREDENTIALS_DIRECTORY")
+    return given if credentials and (given := Path(credentials, path.name)).exists() else path
+
+
 def _bare_host(host: str) -> str:
     if host.split() != [host] or "/" in host or host.count(":") == 1:
         raise ValueError("write only a name or an address, and give the port as its own setting")
@@ -29,5 +36,6 @@ def _bare_host(host: str) -> str:
 
 
 ConfigPath = Annotated[Path, BeforeValidator(_from_the_file)]
+SecretPath = Annotated[Path, BeforeValidator(_credential_first)]
 Host = Annotated[str, AfterValidator(_bare_host)]
 Port = Annotated[int, Field(ge=1, le=65535)]

@@ -6,6 +6,7 @@ decides what goes out and in what order.
 
 import select
 import socket
+import ssl
 from collections.abc import Iterable
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311
@@ -15,6 +16,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
+from fielddaemon.station.mqtt.security import BrokerError, explain, read_password, tls_context
 from fielddaemon.station.mqtt.settings import MqttSettings
 
 KEEPALIVE_S = 20
@@ -23,12 +25,12 @@ LARGEST_INCOMING = 65536  # an MQTT 5 broker drops anything larger for us
 _PUBLISH_OVERHEAD = 10  # bytes of a PUBLISH packet besides its topic and payload, at most
 
 
-class BrokerError(Exception):
-    """The connection is over. The message gives the cause and the remedy."""
+def cannot_publish(settings: MqttSettings, error: Exception) -> str:
+    return f"Cannot publish to the broker at {settings.host}:{settings.port}, {error}."
 
 
 class Connection:
-    def __init__(self, settings: MqttSettings, client_id: str, will: tuple[str, str]) -> None:
+    def __init__(self, settings: MqttSettings, client_id: str, will: tuple[str, str] | None = None) -> None:
         self.accepted = False
         self._settings = settings
         self._answers: list[tuple[int, ReasonCode]] = []
@@ -37,6 +39,7 @@ class Connection:
         self._max_in_flight = MAX_IN_FLIGHT
         self._max_packet: int | None = None
         self._end = "it closed the connection or did not answer: check that it is an MQTT broker"
+        self._end += " that accepts the station's cert_file, or needs none" if settings.tls else " without TLS"
         if settings.protocol == "5":
             self._end += ', and set protocol = "3.1.1" if it has no MQTT 5'
         self._client = Client(
@@ -46,7 +49,13 @@ class Connection:
             reconnect_on_failure=False,
         )
         self._client.max_inflight_messages = 0  # `room` is the limit
-        self._client.will_set(*will, qos=1, retain=True)
+        if will:
+            self._client.will_set(*will, qos=1, retain=True)
+        if settings.tls:
+            self._client.tls_set_context(tls_context(settings))
+        if settings.username:
+            password = read_password(settings.password_file) if settings.password_file else None
+            self._client.username_pw_set(settings.username, password)
         self._client.on_connect = self._on_connect
         self._client.on_publish = lambda _client, _data, mid, code, _props: self._answers.append((mid, code))
         self._client.on_message = lambda _client, _data, message: self._received.append(message)
@@ -58,7 +67,7 @@ class Connection:
             self._client.connect(settings.host, settings.port, KEEPALIVE_S, properties=limits)
             self._socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         except OSError as error:
-            raise BrokerError(f"{error.strerror or error}: check that it is running and in reach") from error
+            raise BrokerError(explain(error, settings.tls)) from error
 
     @property
     def room(self) -> int:
@@ -86,12 +95,13 @@ class Connection:
         received, self._received = self._received, []
         return received
 
-    def wait(self, wakeup: socket.socket, timeout: float) -> None:
+    def wait(self, timeout: float, *wakeup: socket.socket) -> None:
         """Exchange packets until something happens, `wakeup` is readable, or the time is up."""
         link = self._socket()
-        timeout = max(0, min(timeout, (self._client.keepalive or KEEPALIVE_S) / 4))
-        readable, writable, _ = select.select([link, wakeup], [link] if self._client.want_write() else [], [], timeout)
-        if link in readable:
+        decrypted = isinstance(link, ssl.SSLSocket) and link.pending()  # which select cannot see
+        timeout = 0 if decrypted else max(0, min(timeout, (self._client.keepalive or KEEPALIVE_S) / 4))
+        readable, writable, _ = select.select([link, *wakeup], [link] if self._client.want_write() else [], [], timeout)
+        if decrypted or link in readable:
             self._client.loop_read()
         if writable:
             self._client.loop_write()
@@ -120,7 +130,7 @@ class Connection:
         if code == "Unsupported protocol version" and self._settings.protocol == "5":
             self._end = 'it has no MQTT 5: set protocol = "3.1.1" under [mqtt]'
         elif code.is_failure:
-            self._end = f'it answered "{code}": check the broker\'s access settings'
+            self._end = f'it answered "{code}": check username, password_file and the broker\'s access settings'
         else:
             self.accepted = True
             self._end = "the connection was lost: check the network"

@@ -12,9 +12,10 @@ from fielddaemon.station.journal.store import Journal
 from fielddaemon.station.messages import BrokerStatus, Offline, Status
 from fielddaemon.station.mqtt.beacon import Beacon
 from fielddaemon.station.mqtt.channel import Channel
-from fielddaemon.station.mqtt.connection import KEEPALIVE_S, BrokerError, Connection
+from fielddaemon.station.mqtt.connection import KEEPALIVE_S, Connection, cannot_publish
 from fielddaemon.station.mqtt.inbox import Inbox
 from fielddaemon.station.mqtt.outbox import Feed, Outbox
+from fielddaemon.station.mqtt.security import BrokerError
 from fielddaemon.station.mqtt.session import Session
 from fielddaemon.station.mqtt.settings import MqttSettings
 
@@ -106,7 +107,7 @@ class Publisher:
                 else:
                     lasted = session and time.monotonic() - began > KEEPALIVE_S
                     pause = FIRST_PAUSE_S if lasted else min(2 * pause, LAST_PAUSE_S)
-                    self._problem = f"Cannot publish to {broker}, {error}."
+                    self._problem = cannot_publish(settings, error)
                     if logged != self._problem and not self._stopping.is_set():
                         log.warning(logged := self._problem, exc_info=not isinstance(error, BrokerError))
                 self._changed()
@@ -134,7 +135,7 @@ class Publisher:
                 self._beacon.may_have_changed(time.monotonic())
 
     def _wait(self, connection: Connection, timeout: float) -> bool:
-        connection.wait(self._wakeup, timeout)
+        connection.wait(timeout, self._wakeup)
         try:
             return bool(self._wakeup.recv(4096))
         except BlockingIOError:

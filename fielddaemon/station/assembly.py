@@ -15,6 +15,7 @@ from fielddaemon.errors import UserError
 from fielddaemon.station.clock import WallClock
 from fielddaemon.station.commands import AddMeterReading, Command, GetStatus, Measure, SetTime, Step, Undo
 from fielddaemon.station.core import Core, answer
+from fielddaemon.station.journal.disk import disk_state
 from fielddaemon.station.journal.store import Journal
 from fielddaemon.station.messages import BrokerStatus, LinkStatus, Reply, Status
 from fielddaemon.station.meter.agreement import Comparison
@@ -79,11 +80,13 @@ class Station:
         results, now = self.journal.last_seq("result"), self._wall.now()
         unsent = {topic: self.journal.last_seq(topic) - self.journal.delivered(topic) for topic in ("result", "event")}
         no_broker = BrokerStatus(configured=False, connected=False, unsent=unsent, refused={})
+        disk = disk_state(self.settings.state_dir)
         return gather(
             self.settings.station,
             self._procedure,
             self._publisher.status() if self._publisher else no_broker,
-            self._comparison.warnings(),
+            [*filter(None, [disk.problem]), *self._comparison.warnings()],
+            disk_free_mb=disk.free_bytes // 10**6,
             next=self._order.status(),
             operator=self._order.place.operator,
             time_trusted=now.time_trusted,
@@ -199,7 +202,8 @@ class Station:
 
             name, journal = self.settings.station, self.journal
             inbox = Inbox(name, settings.commands, self.factors, self.submit)
-            self._publisher = Publisher(name, settings, journal, feeds(journal), self.status, inbox, self.news.changed)
+            topics = feeds(journal, settings.spectra)
+            self._publisher = Publisher(name, settings, journal, topics, self.status, inbox, self.news.changed)
 
     def _add_page(self) -> None:
         if settings := self.settings.web:
@@ -215,8 +219,11 @@ class Station:
         reply = answer(lambda _: once(self.journal, command, partial(answer, handler, command)), command)
         if self._publisher:
             self._publisher.wake()
-        if not reply.ok and not reply.message and command.command in ("measure", "retake", "step", "file"):
-            self._order.let_go()
+        if command.command in ("measure", "retake", "step", "file"):
+            if not reply.ok and not reply.message:
+                self._order.let_go()
+            elif reply.ok and (warning := disk_state(self.settings.state_dir).problem):
+                reply = reply.model_copy(update={"text": f"{reply.text}\n{warning}"})
         self.news.busy_with = None
         if reply.text and not reply.repeat:
             self.news.announce(reply)

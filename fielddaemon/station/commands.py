@@ -123,12 +123,12 @@ class TakeFile(Command):
     last_try: bool
 
 
-_FOR_ANYONE = (
+FOR_ANYONE = (
     GetStatus | TakeReference | CheckPanel | Measure | Step | Retake | Undo | Relabel | AddNote | Move | SetNext
 ) | (SetOperator | AddMeterReading | SetTime | Estimate)
 # These choose among the station's files, so they come only from its own computer.
 _FOR_CTL = LoadModel | UnloadModel | LoadList
-_PARSER: TypeAdapter[Any] = TypeAdapter(Annotated[_FOR_ANYONE | _FOR_CTL, Field(discriminator="command")])
+_PARSER: TypeAdapter[Any] = TypeAdapter(Annotated[FOR_ANYONE | _FOR_CTL, Field(discriminator="command")])
 _TEXT_FIELDS = {"sample_id": "sample ID", "name": "name", "text": "note", "id": "command's id"}
 
 

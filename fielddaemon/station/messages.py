@@ -1,8 +1,8 @@
 """What the station tells the world: the messages of MQTT and of `ctl --json`."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 
 class Part(BaseModel):
@@ -11,7 +11,7 @@ class Part(BaseModel):
 
 
 class Message(Part):
-    schema_version: int = Field(default=1, serialization_alias="schema")
+    schema_version: Literal[1] = Field(default=1, serialization_alias="schema")
     station: str
 
     def to_json(self) -> str:
@@ -37,7 +37,7 @@ class Result(Record):
     Each model adds `pred_T`, `pred_T_low`, `pred_T_high`, `flags_T` and `model_T`, and the sample list its columns.
     """
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", json_schema_extra={"patternProperties": {"^pred_": {"type": "number"}}})
 
     sample_id: str
     accepted: bool
@@ -121,13 +121,13 @@ class Spectrum(Message):
     sample_id: str
     panel_calibrated: bool
     wavelengths: list[float]
-    reflectance: list[float]
+    reflectance: list[Annotated[float, WithJsonSchema({"type": ["number", "null"]})]]
 
 
 class Offline(Message):
     """What replaces the retained status when the station stops or vanishes."""
 
-    online: bool = False
+    online: Literal[False] = False
 
 
 class ModelStatus(Part):
@@ -176,7 +176,7 @@ class Agreement(Part):
 
 
 class Status(Message):
-    online: bool = True
+    online: Literal[True] = True
     state: str
     next_step: str
     waiting_for: list[str]
@@ -191,6 +191,7 @@ class Status(Message):
     time_source: str = "none"
     results: int
     unsent: int
+    disk_free_mb: int | None = None
     spectrometer: SpectrometerStatus | None = None
     meter: LinkStatus | None = None
     gps: LinkStatus | None = None
@@ -200,8 +201,8 @@ class Status(Message):
     agreement: list[Agreement] = []
 
     def news(self) -> dict[str, Any]:
-        """All but the countdowns, which alone are no reason to publish again."""
-        return self.model_dump(exclude={"warmup_left_s", "reference_left_s", "reference_age_s"})
+        """All but the countdowns and the free space, which alone are no reason to publish again."""
+        return self.model_dump(exclude={"warmup_left_s", "reference_left_s", "reference_age_s", "disk_free_mb"})
 
 
 # What the operator hears: `withheld` is a good spectrum without a value, and `doubtful` one to look at.

@@ -36,9 +36,13 @@ class JournalReader:
         self._lock = threading.RLock()
         if self._MODE == "ro" and not self.path.exists():
             raise JournalError(f"There is no journal in {state_dir} yet: run the station first, or check state_dir.")
+        # SQLite would make a stopped journal's side files just to read it. That fails on a full or read-only
+        # disk, and as another user it leaves files that the station cannot write.
+        stopped = self._MODE == "ro" and not Path(f"{self.path}-wal").exists()
+        self._written_at = self.path.stat().st_mtime_ns if stopped else None
         try:
             self._db = sqlite3.connect(
-                f"{self.path.as_uri()}?mode={self._MODE}",
+                f"{self.path.as_uri()}?mode={self._MODE}&immutable={int(stopped)}",
                 uri=True,
                 isolation_level=None,
                 check_same_thread=False,
@@ -115,12 +119,20 @@ class JournalReader:
                 return self._db.execute(sql, values).fetchall()
         except sqlite3.Error as error:
             raise self._failure(error) from error
+        finally:
+            if self._written_at is not None and self._written_at != self.path.stat().st_mtime_ns:
+                raise JournalError("The station started while its journal was being read: try again.")
 
     def _failure(self, error: sqlite3.Error) -> JournalError:
         if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return JournalError(
                 f"The journal {self.path} is damaged ({error}): keep its folder for recovery, "
                 "and choose another state_dir."
+            )
+        if self._MODE == "ro":
+            return JournalError(
+                f"The journal {self.path} cannot be read ({error}): join the station's group, "
+                "or copy the whole folder to a writable disk."
             )
         return JournalError(
             f"The journal {self.path} cannot be used ({error}): check that its disk is writable and has room."

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from fielddaemon.station.messages import Status
 from fielddaemon.station.mqtt.channel import Channel
@@ -14,8 +13,8 @@ DELAY_S = 0.25
 class Beacon(Channel):
     retain = True
 
-    def __init__(self, status: Callable[[], Status]) -> None:
-        super().__init__("status")
+    def __init__(self, status: Callable[[], Status], topic: str = "status") -> None:
+        super().__init__(topic)
         self._status = status
         self.rewind()
 
@@ -25,15 +24,20 @@ class Beacon(Channel):
 
     def rewind(self) -> None:
         super().rewind()
-        self._told: dict[str, Any] = {}
+        self._told: object = None
         self.due_at = -math.inf
 
     def may_have_changed(self, now: float) -> None:
         self.due_at = min(self.due_at, now + DELAY_S)
 
-    def take(self, room: int, now: float) -> Iterator[tuple[int, str]]:
+    def take(self, room: int, now: float) -> Iterator[str]:
         if room and now >= max(self.due_at, self.retry_at):
-            self.due_at, status = math.inf, self._status()
-            if (news := status.news()) != self._told:
+            self.due_at = math.inf
+            news, payload = self.compose(self._status())
+            if news != self._told:
                 self._told = news
-                yield 0, status.to_json()
+                yield payload()
+
+    def compose(self, status: Status) -> tuple[object, Callable[[], str]]:
+        """What has to change for a new message, and the message."""
+        return status.news(), status.to_json

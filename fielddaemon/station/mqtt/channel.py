@@ -27,14 +27,17 @@ class Channel(ABC):
         """Whether less urgent topics have to wait."""
 
     @abstractmethod
-    def take(self, room: int, now: float) -> Iterator[tuple[int, str]]:
-        """Up to `room` messages, each with its seq. One is in flight from the moment that it is yielded."""
+    def take(self, room: int, now: float) -> Iterator[str]:
+        """Up to `room` messages. One is in flight from the moment that it is yielded."""
+
+    def address(self, prefix: str) -> str:
+        return prefix + self.topic
 
     def rewind(self) -> None:
         """Forget what is in flight."""
         self.proven = False
 
-    def acknowledged(self, seq: int) -> None:
+    def acknowledged(self) -> None:
         self.proven, self.refusal, self._pause = True, None, FIRST_RETRY_S
 
     def refused(self, reason: str, now: float) -> None:

@@ -35,6 +35,8 @@ class Connection:
         self._settings = settings
         self._answers: list[tuple[int, ReasonCode]] = []
         self._received: list[MQTTMessage] = []
+        self._subscriptions: dict[int | None, str] = {}  # by message id
+        self.refused_subscriptions: dict[str, str] = {}  # the reason, by topic; replaced whole, for other threads
         self._unanswered = 0
         self._max_in_flight = MAX_IN_FLIGHT
         self._max_packet: int | None = None
@@ -57,6 +59,7 @@ class Connection:
             password = read_password(settings.password_file) if settings.password_file else None
             self._client.username_pw_set(settings.username, password)
         self._client.on_connect = self._on_connect
+        self._client.on_subscribe = self._on_subscribe
         self._client.on_publish = lambda _client, _data, mid, code, _props: self._answers.append((mid, code))
         self._client.on_message = lambda _client, _data, message: self._received.append(message)
         limits = None
@@ -87,9 +90,11 @@ class Connection:
         """A message from the broker's store arrives marked as retained, and optionally so does a fresh one."""
         for topic in topics:
             if self._settings.protocol == "5":
-                self._client.subscribe(topic, options=SubscribeOptions(qos=1, retainAsPublished=mark_live_retained))
+                options = SubscribeOptions(qos=1, retainAsPublished=mark_live_retained)
+                _, mid = self._client.subscribe(topic, options=options)
             else:
-                self._client.subscribe(topic, qos=1)
+                _, mid = self._client.subscribe(topic, qos=1)
+            self._subscriptions[mid] = topic
 
     def received(self) -> list[MQTTMessage]:
         received, self._received = self._received, []
@@ -123,6 +128,10 @@ class Connection:
         if not isinstance(link, socket.socket):
             raise BrokerError(self._end)
         return link
+
+    def _on_subscribe(self, _client: Client, _data: object, mid: int, codes: list[ReasonCode], _: object) -> None:
+        if codes[0].is_failure:
+            self.refused_subscriptions = self.refused_subscriptions | {self._subscriptions[mid]: str(codes[0])}
 
     def _on_connect(
         self, _client: Client, _data: object, _flags: object, code: ReasonCode, limits: Properties | None

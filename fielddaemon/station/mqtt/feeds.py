@@ -12,13 +12,9 @@ from fielddaemon.station.mqtt.outbox import Feed
 DECIMALS = 6  # of reflectance; a count is about 0.00003
 
 
-def feeds(journal: JournalReader) -> list[Feed]:
-    return [
-        Feed("result", follows="result", window=16),
-        Feed("event", follows="event", window=16),
-        # Few at once, so that on a slow link a new result does not queue behind them.
-        Feed("spectrum", follows="result", window=3, render=partial(_spectrum, ScanReader(journal))),
-    ]
+def feeds(journal: JournalReader, spectra: bool) -> list[Feed]:
+    bulk = [Feed("spectrum", follows="result", render=partial(_spectrum, ScanReader(journal)))] if spectra else []
+    return [Feed("result", follows="result"), Feed("event", follows="event"), *bulk]
 
 
 def _spectrum(scans: ScanReader, entry: Entry) -> str | None:

@@ -14,6 +14,8 @@ from fielddaemon.station.mqtt.channel import Channel
 from fielddaemon.station.mqtt.connection import Connection
 
 MOST_REPLIES = 100
+MOST_WAITING = 8  # of the station's queue, so that a flood leaves room for the operator
+_BUSY = "The station has too many commands waiting: try again when it has caught up."
 _RETAINED = "A retained command never runs: clear it from the broker, and send commands without the retain flag."
 
 
@@ -25,17 +27,18 @@ class Inbox(Channel):
         self._station = station
         self._command_topics = [f"fielddaemon/{station}/command"] if commands else []
         self._factors = factors
-        self._submit = submit
+        self._enqueue = submit
+        self._waiting: list[Future[Reply]] = []
         self._replies: deque[str] = deque(maxlen=MOST_REPLIES)
 
     @property
     def busy(self) -> bool:
         return False
 
-    def take(self, room: int, now: float) -> Iterator[tuple[int, str]]:
+    def take(self, room: int, now: float) -> Iterator[str]:
         # Half the room at most, so that a flood of commands leaves some for results.
         for _ in range(min((room + 1) // 2, len(self._replies)) if now >= self.retry_at else 0):
-            yield 0, self._replies.popleft()
+            yield self._replies.popleft()
 
     def subscribe(self, connection: Connection) -> None:
         connection.subscribe(self._command_topics, mark_live_retained=True)
@@ -48,7 +51,15 @@ class Inbox(Channel):
                     self._command(bytes(message.payload), message.retain, wake)
             # A value from the broker's store is of unknown age.
             elif not message.retain and self._factors.heard(message.topic, bytes(message.payload)):
-                self._submit(Estimate())
+                with suppress(UserError):  # an estimate that is still waiting will use the new value
+                    self._submit(Estimate())
+
+    def _submit(self, command: Command) -> Future[Reply]:
+        self._waiting = [outcome for outcome in self._waiting if not outcome.done()]
+        if len(self._waiting) >= MOST_WAITING:
+            raise UserError(_BUSY)
+        self._waiting.append(outcome := self._enqueue(command))
+        return outcome
 
     def _command(self, payload: bytes, retained: bool, wake: Callable[[], None]) -> None:
         def answer(reply: Reply) -> None:

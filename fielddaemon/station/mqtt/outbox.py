@@ -1,4 +1,7 @@
-"""One topic's place in the journal, and its messages that await the broker's answer. No network here."""
+"""One topic's place in the journal. No network here.
+
+One message is in flight at a time. With more, a broker that refused one could take those behind it first.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,6 +11,8 @@ from fielddaemon.station.journal.entry import Entry
 from fielddaemon.station.journal.store import Journal, JournalError
 from fielddaemon.station.mqtt.channel import Channel
 
+SAVE_EVERY = 32  # messages of a backlog, which spares the card; a crash repeats at most these
+
 
 @dataclass(frozen=True)
 class Feed:
@@ -15,7 +20,6 @@ class Feed:
 
     topic: str
     follows: str
-    window: int
     render: Callable[[Entry], str | None] = attrgetter("message")
 
 
@@ -33,43 +37,31 @@ class Outbox(Channel):
 
     def rewind(self) -> None:
         super().rewind()
-        self._in_flight: dict[int, bool] = {}  # seq: acknowledged
+        self._in_flight = False
 
     @property
     def busy(self) -> bool:
-        return bool(self._in_flight)
+        return self._in_flight
 
-    def take(self, room: int, now: float) -> Iterator[tuple[int, str]]:
-        # One message tries the topic, so that a refusal is known before a later one can overtake it.
-        window = self.feed.window if self.proven else 1
-        while now >= self.retry_at and (limit := min(room, window - len(self._in_flight))) > 0:
-            entries = self._journal.after(self.feed.follows, self.delivered + len(self._in_flight), limit)
-            for entry in entries:
-                seq = self.delivered + len(self._in_flight) + 1
-                payload = self.feed.render(entry)
-                self._in_flight[seq] = payload is None
-                if payload is None:
-                    self._advance()
-                else:
-                    room -= 1
-                    yield seq, payload
-            if len(entries) < limit:
+    def take(self, room: int, now: float) -> Iterator[str]:
+        if self._in_flight or room < 1 or now < self.retry_at:
+            return
+        while entries := self._journal.after(self.feed.follows, self.delivered, 1):
+            if (payload := self.feed.render(entries[0])) is not None:
+                self._in_flight = True
+                yield payload
                 return
+            self.delivered += 1
 
-    def acknowledged(self, seq: int) -> None:
-        super().acknowledged(seq)
-        self._in_flight[seq] = True
-        self._advance()
+    def acknowledged(self) -> None:
+        super().acknowledged()
+        self._in_flight = False
+        self.delivered += 1
 
-    def save(self) -> None:
-        if self.delivered != self._saved:
+    def save(self, now: bool) -> None:
+        if self.delivered - self._saved >= (1 if now else SAVE_EVERY):
             try:
                 self._journal.mark_delivered(self.feed.topic, self.delivered)
             except JournalError:
                 return  # A full disk must not stop delivery. At worst, a restart repeats messages.
             self._saved = self.delivered
-
-    def _advance(self) -> None:
-        while self._in_flight.get(self.delivered + 1):
-            del self._in_flight[self.delivered + 1]
-            self.delivered += 1

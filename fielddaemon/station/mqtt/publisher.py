@@ -13,6 +13,7 @@ from fielddaemon.station.messages import BrokerStatus, Offline, Status
 from fielddaemon.station.mqtt.beacon import Beacon
 from fielddaemon.station.mqtt.channel import Channel
 from fielddaemon.station.mqtt.connection import KEEPALIVE_S, Connection, cannot_publish
+from fielddaemon.station.mqtt.home_assistant import Discovery
 from fielddaemon.station.mqtt.inbox import Inbox
 from fielddaemon.station.mqtt.outbox import Feed, Outbox
 from fielddaemon.station.mqtt.security import BrokerError
@@ -42,12 +43,13 @@ class Publisher:
         self._station = station
         self._prefix = f"fielddaemon/{station}/"
         self._settings = settings
-        self._beacon = Beacon(status)
+        self._beacons = [Beacon(status), *([Discovery(station, status)] if settings.home_assistant else [])]
         self._outboxes = [Outbox(feed, journal) for feed in feeds]
-        self._channels: list[Channel] = [self._beacon, *self._outboxes]
+        self._channels: list[Channel] = [*self._beacons, *self._outboxes]
         if inbox:
-            self._channels.insert(2, inbox)  # replies go after results, and before the bulk
+            self._channels.insert(len(self._beacons) + 1, inbox)  # replies go after results, and before the bulk
         self._connected = False
+        self._unheard: dict[str, str] = {}  # subscriptions that the broker refused
         self._problem: str | None = None
         self._stopping = threading.Event()
         self._wakeup, self._waker = socket.socketpair()
@@ -65,7 +67,7 @@ class Publisher:
             connected=self._connected,
             problem=self._problem,
             unsent={outbox.topic: outbox.unsent() for outbox in self._outboxes},
-            refused={channel.topic: why for channel in self._channels if (why := channel.refusal)},
+            refused={channel.topic: why for channel in self._channels if (why := channel.refusal)} | self._unheard,
         )
 
     @contextmanager
@@ -84,7 +86,7 @@ class Publisher:
     def _stay_connected(self) -> None:
         settings = self._settings
         broker = f"the broker at {settings.host}:{settings.port}"
-        will = (self._prefix + self._beacon.topic, Offline(station=self._station).to_json())
+        will = (self._beacons[0].address(self._prefix), Offline(station=self._station).to_json())
         pause, logged = FIRST_PAUSE_S, None
         while not self._stopping.is_set():
             began, session = time.monotonic(), None
@@ -102,6 +104,8 @@ class Publisher:
                     self._deliver(connection, session := Session(connection, self._prefix, self._channels))
             except Exception as error:  # whatever went wrong, a new connection starts from the journal
                 self._connected = False
+                for outbox in self._outboxes:
+                    outbox.save(now=True)
                 if session and session.blame_a_topic():
                     pause = FIRST_PAUSE_S
                 else:
@@ -121,18 +125,26 @@ class Publisher:
                 stop_at = min(stop_at, now + LINGER_S)
             session.send(now)
             for outbox in self._outboxes:
-                outbox.save()
+                outbox.save(now=stop_at < math.inf or not session.in_flight)
             if now >= stop_at or (stop_at < math.inf and not session.in_flight):
                 return
             # Whatever is overdue is waiting for an answer from the broker, which ends the wait anyway.
-            times = [stop_at, self._beacon.due_at, *(channel.retry_at for channel in self._channels)]
+            times = [stop_at, *(each.due_at for each in self._beacons), *(each.retry_at for each in self._channels)]
             woken = self._wait(connection, min(at for at in times if at > now) - now)
             if self._inbox:
                 self._inbox.read(connection, self.wake)
-            if settled := session.settle():
+            if settled := session.settle() | self._note_subscriptions(connection):
                 self._changed()
             if settled or woken:
-                self._beacon.may_have_changed(time.monotonic())
+                for beacon in self._beacons:
+                    beacon.may_have_changed(time.monotonic())
+
+    def _note_subscriptions(self, connection: Connection) -> bool:
+        refused = {topic.removeprefix(self._prefix): why for topic, why in connection.refused_subscriptions.items()}
+        for topic in refused.keys() - self._unheard.keys():
+            log.warning("Cannot subscribe to %s (%s): check the broker's rules, then restart.", topic, refused[topic])
+        changed, self._unheard = refused != self._unheard, refused
+        return changed
 
     def _wait(self, connection: Connection, timeout: float) -> bool:
         connection.wait(timeout, self._wakeup)

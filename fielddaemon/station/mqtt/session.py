@@ -15,18 +15,18 @@ class Session:
         self._prefix = prefix
         self._channels = channels
         self._just_refused = False
-        self.in_flight: dict[int, tuple[Channel, int]] = {}  # by message id, oldest first
+        self.in_flight: dict[int, Channel] = {}  # by message id, oldest first
         for channel in channels:
             channel.rewind()
 
     def send(self, now: float) -> None:
         for channel in self._channels:
-            topic = self._prefix + channel.topic
+            topic = channel.address(self._prefix)
             try:
-                for seq, text in channel.take(self._connection.room, now):
+                for text in channel.take(self._connection.room, now):
                     if not self._connection.fits(topic, payload := text.encode()):
                         raise ValueError("Packet too large")
-                    self.in_flight[self._connection.publish(topic, payload, channel.retain)] = channel, seq
+                    self.in_flight[self._connection.publish(topic, payload, channel.retain)] = channel
             except Exception as error:  # an entry that cannot be read or sent holds up only its own topic
                 self._refuse(channel, str(error))
             if channel.busy:
@@ -38,9 +38,9 @@ class Session:
         for mid, refusal in answers:
             self._just_refused = refusal is not None
             if mid in self.in_flight:
-                channel, seq = self.in_flight.pop(mid)
+                channel = self.in_flight.pop(mid)
                 if refusal is None:
-                    channel.acknowledged(seq)
+                    channel.acknowledged()
                 else:
                     self._refuse(channel, refusal)
         return bool(answers)
@@ -52,7 +52,7 @@ class Session:
         """
         if self._just_refused:
             return True
-        for channel, _ in self.in_flight.values():
+        for channel in self.in_flight.values():
             if not channel.proven:
                 self._refuse(channel, "The broker hung up")
                 return True
@@ -60,4 +60,4 @@ class Session:
 
     def _refuse(self, channel: Channel, reason: str) -> None:
         channel.refused(reason, time.monotonic())
-        self.in_flight = {mid: sent for mid, sent in self.in_flight.items() if sent[0] is not channel}
+        self.in_flight = {mid: sent for mid, sent in self.in_flight.items() if sent is not channel}

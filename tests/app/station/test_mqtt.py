@@ -16,8 +16,8 @@ from fielddaemon.station.status import gather
 from tests.app.station.rig import until
 
 FEEDS = [
-    Feed("result", "result", 16),
-    Feed("spectrum", "result", 3, render=lambda entry: entry.message + " " * 2000),
+    Feed("result", "result"),
+    Feed("spectrum", "result", render=lambda entry: entry.message + " " * 2000),
 ]
 
 
@@ -120,22 +120,22 @@ class Entries:
         return [Entry("any", seq=n, message=str(n) if n % 4 else None) for n in range(seq + 1, 41)][:limit]
 
 
-@given(st.lists(st.sampled_from(["first", "last", "refuse", "reconnect"]), max_size=80), st.integers(1, 9))
-def test_the_place_never_passes_an_unacknowledged_message(answers, room):
-    box = Outbox(Feed("result", "result", 5), Entries())
-    flying, acknowledged = [], set()
-    for step, answer in enumerate([*answers, *["first"] * 40]):
+@given(st.lists(st.sampled_from(["take", "wait", "refuse", "reconnect"]), max_size=80))
+def test_no_message_overtakes_one_that_was_refused(answers):
+    box = Outbox(Feed("result", "result"), Entries())
+    flying, taken = [], []
+    for step, answer in enumerate([*answers, *["take"] * 40]):
         now = step * 100
-        for seq, payload in box.take(room - len(flying), now):
-            assert payload == str(seq)
-            flying.append(seq)
-        assert flying == sorted(set(flying))
-        assert len(flying) <= min(room, 5)
-        if answer in ("refuse", "reconnect"):
-            box.refused("No", now) if answer == "refuse" else box.rewind()
-            flying = []
-        elif flying:
-            acknowledged.add(seq := flying.pop(0 if answer == "first" else -1))
-            box.acknowledged(seq)
-        assert all(seq in acknowledged for seq in range(1, box.delivered + 1) if seq % 4)
-    assert box.delivered == 40
+        flying += map(int, box.take(20 - len(flying), now))
+        if answer == "refuse" and flying:
+            taken += flying[1:]  # the broker refuses the first, and takes any behind it
+            box.refused("No", now)
+        elif answer == "reconnect":
+            box.rewind()
+        elif answer == "take":
+            for seq in flying:
+                taken.append(seq)
+                box.acknowledged()
+        flying = flying if answer == "wait" else []
+        assert all(seq in taken for seq in range(1, box.delivered + 1) if seq % 4)
+    assert taken == [seq for seq in range(1, 41) if seq % 4]

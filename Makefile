@@ -4,13 +4,17 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Debian keeps mosquitto in /usr/sbin, which an ordinary user's PATH lacks.
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: demo test bench lint wheel system-packages
+.PHONY: demo test soak bench lint wheel system-packages
 
 demo: .venv-demo/installed
 	.venv-demo/bin/fielddaemon demo
 
 test: system-packages lint wheel
 	$(BIN)/pytest -n 2 --dist worksteal
+
+# The tests of tests/soak at full length. They print their figures, and need 3 GB of disk.
+soak: system-packages .venv/installed
+	FIELDDAEMON_SOAK=full $(BIN)/pytest tests/soak -n 2 --dist worksteal --timeout 14400 -rPsfE $(ARGS)
 
 bench: system-packages .venv/installed
 	@$(BIN)/python -m benchmarks $(ARGS)
@@ -25,7 +29,7 @@ wheel: .venv/installed
 	tests/check_wheel.sh $(BIN)/python
 
 system-packages:
-	@for program in mosquitto chromium; do \
+	@for program in mosquitto chromium faketime strace; do \
 		command -v $$program >/dev/null || missing="$$missing $$program"; \
 	done; \
 	if [ -n "$$missing" ]; then \

@@ -61,13 +61,13 @@ def broker(tmp_path, cleanup):
 
 @pytest.fixture
 def subscribe(broker, cleanup):
-    return lambda topic: cleanup.enter_context(closing(Subscriber(broker.port, topic)))
+    return lambda topic, **how: cleanup.enter_context(closing(Subscriber(broker.port, topic, **how)))
 
 
 @pytest.fixture
 def run_station(cleanup):
-    def run(config):
-        station = StationProcess(config)
+    def run(config, under=()):
+        station = StationProcess(config, under)
         cleanup.callback(station.kill)
         return station.ready()
 

@@ -7,6 +7,7 @@ import json
 import os
 import queue
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -29,9 +30,9 @@ from tests.support import COMMAND, free_port, succeeds
 PATIENCE_S = 60
 
 
-def until(condition):
+def until(condition, patience_s=PATIENCE_S):
     """Wait for a true value, and return it."""
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + patience_s
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.01)
@@ -136,10 +137,12 @@ class Mosquitto:
         until(lambda: listening(self.port))
         return self
 
-    def allow(self, topics):
-        """Let only these topics be written. A running broker reads this on SIGHUP."""
+    def allow(self, topics, now=False):
+        """Let only these topics be written. With `now`, the running broker is told."""
         rules = ["topic read #", *(f"topic write fielddaemon/+/{topic}" for topic in topics)]
         (self._folder / "acl").write_text("\n".join([*rules, ""]))
+        if now:
+            self.process.send_signal(signal.SIGHUP)
 
     def stop(self):
         if self.process:
@@ -148,19 +151,23 @@ class Mosquitto:
 
 
 class Subscriber:
-    def __init__(self, port, topic):
+    def __init__(self, port, topic, session="", under="fielddaemon/+/"):
+        """With a `session`, the broker keeps its messages while it is away."""
         self._received = queue.SimpleQueue()
-        self._client = Client(CallbackAPIVersion.VERSION2)
+        self._client = Client(CallbackAPIVersion.VERSION2, session, clean_session=not session)
+        self._client.reconnect_delay_set(0.1, 0.1)
         self._client.on_subscribe = lambda *_: self._received.put(None)
         self._client.on_message = lambda _client, _data, message: self._received.put(message)
         self._client.connect("127.0.0.1", port)
-        self._client.subscribe(f"fielddaemon/+/{topic}", qos=1)
+        self._client.subscribe(under + topic, qos=1)
         self._client.loop_start()
         assert self.packet() is None
 
-    def publish(self, topic, payload, **options):
+    def publish(self, topic, payload, wait=True, **options):
         payload = json.dumps(payload) if isinstance(payload, dict) else payload
-        self._client.publish(topic, payload, qos=1, **options).wait_for_publish(PATIENCE_S)
+        sent = self._client.publish(topic, payload, qos=1, **options)
+        if wait:
+            sent.wait_for_publish(PATIENCE_S)
 
     def packet(self):
         return self._received.get(timeout=PATIENCE_S)
@@ -178,11 +185,12 @@ def _not_json(word):
 
 
 class StationProcess:
-    def __init__(self, config):
+    def __init__(self, config, under=()):
+        """`under` is a command that runs it, such as `env`."""
         self.config = config
         self.log = config.with_name("station.log")
         with self.log.open("a") as log:
-            self.process = subprocess.Popen([*COMMAND, "run", "--config", config], stderr=log)
+            self.process = subprocess.Popen([*under, *COMMAND, "run", "--config", config], stderr=log)
 
     def ready(self):
         def answers():
@@ -201,6 +209,16 @@ class StationProcess:
 
     def status(self):
         return self.ask("status")["message"]
+
+    def reference(self, simulator):
+        simulator.show("panel")
+        assert (reply := self.ask("reference"))["ok"], reply["text"]
+        simulator.show("leaf")
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(PATIENCE_S) == 0
 
     def kill(self):
         self.process.kill()

@@ -71,8 +71,7 @@ def test_what_a_frozen_broker_swallowed_is_sent_again(journal, broker, subscribe
     assert publisher.status().unsent["result"] == 5
     broker.start(acl=[])  # holds the messages back until the subscriber is there
     results = subscribe("result")
-    broker.allow(["result"])
-    broker.process.send_signal(signal.SIGHUP)
+    broker.allow(["result"], now=True)
     assert seqs(results, 5) == [3, 4, 5, 6, 7]
 
 
@@ -84,8 +83,7 @@ def test_a_refused_topic_keeps_its_place_and_holds_up_no_other(journal, broker, 
     assert seqs(results, 30) == list(range(1, 31))
     until(lambda: publisher.status().refused == {"status": "Not authorized", "spectrum": "Not authorized"})
     assert publisher.status().unsent == {"result": 0, "spectrum": 30}
-    broker.allow(["result", "status", "spectrum"])
-    broker.process.send_signal(signal.SIGHUP)
+    broker.allow(["result", "status", "spectrum"], now=True)
     assert seqs(spectra, 30) == list(range(1, 31))
     until(lambda: not publisher.status().refused)
 

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fielddaemon.errors import UserError
+from fielddaemon.station import watchdog
 from fielddaemon.station.commands import Command
 from fielddaemon.station.journal.store import JournalError
 from fielddaemon.station.messages import Reply, since
@@ -74,13 +75,14 @@ class Core:
             except Exception:  # this thread must outlive a journal that cannot be read just now
                 log.exception("The station could not bring its status up to date.")
                 pause = _RETRY_S
+            pause = min(pause, watchdog.feed())
             try:
                 request = self._queue.get(timeout=pause if math.isfinite(pause) else None)
             except queue.Empty:
                 continue
             if request:
                 command, outcome = request
-                outcome.set_result(_STOPPING if self._stopping else handle(command))
+                outcome.set_result(_STOPPING if self._stopping else answer(handle, command))
 
 
 def answer(handler: Callable[[Any], Reply], command: Command) -> Reply:

@@ -7,11 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from fielddaemon.station import watchdog
 from fielddaemon.station.assembly import open_station
 from fielddaemon.station.control.address import require_unix
 from fielddaemon.station.control.server import ControlServer
 from fielddaemon.station.lock import claim
 from fielddaemon.station.settings import load_settings
+from fielddaemon.station.spectrometer.settings import SpectrometerSettings
+from fielddaemon_drivers.fieldspec import Settings, Timeouts
+
+_SLOWEST = Settings(7, (16, 16), (2048, 2048))  # 2.2 s a scan: a reference that needs longer is refused
+_READING_S = 120  # for a file, which may be large or on a slow share
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +33,26 @@ def run(config: Path) -> None:
         ControlServer(settings.state_dir) as control,
         open_station(settings) as station,
     ):
+        station.before = lambda command: watchdog.feed(longest_s(command.command, settings.spectrometer))
         control.serve(station.execute)
         log.info("Station %s is running, with its journal in %s.", settings.station, settings.state_dir)
+        watchdog.notify("READY=1")
         wait_for_stop()
+        watchdog.notify("STOPPING=1")
     log.info("Station %s has stopped.", settings.station)
+
+
+def longest_s(command: str, spectrometer: SpectrometerSettings | None) -> float:
+    """How long a command may wait for the instrument or a file, by the driver's own time-outs, and not be hung."""
+    if command in ("list", "load", "file"):
+        return _READING_S
+    if not spectrometer or command not in ("reference", "step", "measure", "retake", "check"):
+        return 0
+    limits = Timeouts()
+    seconds = limits.scan(_SLOWEST, spectrometer.scans)
+    if command in ("reference", "step"):
+        seconds = max(seconds, limits.optimise + 2 * limits.scan(_SLOWEST, spectrometer.reference_scans))
+    return limits.restore + seconds  # it may have to connect first
 
 
 @contextmanager

@@ -1,35 +1,28 @@
-"""`ctl`: each subcommand is one command to the running station. It imports little, so that it starts quickly."""
+"""`ctl`: each subcommand is one command to the running station.
 
+It runs once for every leaf, so it uses argparse: typer, which serves the other commands, takes three times as
+long to start as all of this.
+"""
+
+import argparse
 import json
 import math
 import sys
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
-from typer import Argument, Context, Option
+from typing import Any, NamedTuple
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.config.file import read_state_dir
 from fielddaemon.station.control.client import ask
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-
-Config = Annotated[Path, Option(help="The station's settings.")]
+SUMMARY = "Tell a running station what to do, and wait for the outcome."
 DEFAULT_CONFIG = Path("station.toml")
-ResultId = Annotated[str | None, Option("--result", metavar="ID", help="A result's id; by default the last sample.")]
-IdColumn = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column of sample IDs.")]
 
 
-def day_option(text: str) -> Any:
-    return Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=text)
-
-
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """The way to the station."""
 
     config: Path
@@ -46,87 +39,152 @@ class Line:
             raise UserError(reply["text"])
 
 
-@app.callback()
-def options(
-    context: Context,
-    config: Config = DEFAULT_CONFIG,
-    as_json: Annotated[bool, Option("--json", help="Print the outcome as JSON.")] = False,
-    command_id: Annotated[str | None, Option(help="Sent twice with one ID, a command is carried out once.")] = None,
-) -> None:
-    """Tell a running station what to do, and wait for the outcome."""
-    context.obj = Line(config, as_json, command_id)
+def main(arguments: Sequence[str]) -> None:
+    parser = _parser()
+    given = vars(parser.parse_args(arguments))
+    if not given["command"]:
+        parser.exit(2, parser.format_help())
+    line = Line(*map(given.pop, Line._fields))
+    if run := given.pop("run"):
+        del given["command"]
+        run(line, **given)
+    else:
+        line.send(**given)
 
 
-@app.command()
-def status(context: Context) -> None:
-    """Say what the station is waiting for, and how many results are unsent."""
-    context.obj.send(command="status")
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("fielddaemon ctl", description=SUMMARY, allow_abbrev=False)
+    parser.add_argument("--config", type=Path, default=DEFAULT_CONFIG, help="The settings; by default station.toml.")
+    parser.add_argument("--json", dest="as_json", action="store_true", help="Print the outcome as JSON.")
+    parser.add_argument("--command-id", metavar="ID", help="Sent twice with one ID, a command is carried out once.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, text: str, *arguments: dict[str, Any], run: Callable[..., None] | None = None) -> None:
+        """Without `run`, the arguments go to the station as the fields of the command of that name."""
+        subcommand = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
+        subcommand.set_defaults(run=run)
+        for argument in map(dict, arguments):
+            subcommand.add_argument(argument.pop("name"), **argument)
+
+    def takes(name: str, text: str | None = None, **how: Any) -> dict[str, Any]:
+        return {"name": name, "help": text, "metavar": name.lstrip("-").upper()} | how
+
+    def flag(name: str, text: str) -> dict[str, Any]:
+        return {"name": name, "help": text, "action": "store_true"}
+
+    result = takes("--result", "A result's id; by default the last sample.", dest="result_id", metavar="ID")
+    id_column = takes("--id", "The column of sample IDs.", dest="id_column", metavar="COLUMN")
+
+    command("status", "Say what the station is waiting for, and how many results are unsent.")
+    command(
+        "reference",
+        "Optimise, and take the dark and the white, with the panel in place.",
+        flag("--already-warm", "End the warm-up: the FieldSpec was on before the station."),
+    )
+    command("check", "With the panel in place, report the drift since the reference.")
+    command(
+        "measure",
+        "Measure the sample that is in place. Fails if the measurement is rejected.",
+        takes("sample_id", "By default, the sample that is next.", nargs="?"),
+    )
+    command(
+        "retake",
+        "Measure one position of the last sample again.",
+        takes("position", "By default the odd one, or the last.", nargs="?", type=int),
+    )
+    command("meter", "Add a meter reading to the sample last measured.", takes("value", type=_reading), result)
+    command(
+        "meter-file",
+        "Add the readings in a file that was downloaded from the meter. None is added twice.",
+        takes("table", type=Path),
+        takes("--value", "The column of readings.", required=True, metavar="COLUMN"),
+        id_column,
+        takes("--in-order", "There are no IDs: each sample has N rows, as measured.", type=_count, metavar="N"),
+        takes("--date", "Only samples of this day.", dest="day", type=_day, metavar="YYYY-MM-DD"),
+        run=_meter_file,
+    )
+    command(
+        "undo",
+        "Withdraw the last measurement, and tell subscribers.",
+        flag("--meter", "Withdraw the last meter reading instead."),
+        result,
+    )
+    command("relabel", "Give the last sample another ID.", takes("sample_id"), result)
+    command("note", "Keep a note with the last sample.", takes("text"), result)
+    command("operator", "Say who is measuring.", takes("name", "Leave out for nobody.", nargs="?"))
+    command(
+        "list",
+        "Start on a sample list, from its first row.",
+        takes("path", "Leave out to do without a list.", nargs="?", type=_absolute, metavar="TABLE"),
+        id_column,
+    )
+    command("next", "Say which sample is next. The list, or else the count, goes on from it.", takes("sample_id"))
+    command("skip", "Pass over the next sample, or over the positions that one still lacks.")
+    command("back", "Go back one row in the list.")
+    command(
+        "load",
+        "Use a model from now on, in place of any of the same name, if it passes its self-test.",
+        takes("path", type=_absolute, metavar="MODEL"),
+    )
+    command("unload", "Stop using the model of that name.", takes("name"))
+    command(
+        "estimate",
+        "Run the factor models. A factor that is left out keeps its last value until that is stale.",
+        takes("factors", nargs="*", metavar="NAME=VALUE"),
+        takes("--sample", dest="sample_id", metavar="ID"),
+        run=_estimate,
+    )
+    command(
+        "keys",
+        "Listen to a pedal or barcode reader: Enter takes the next step, and an ID before it is measured.",
+        run=_keys,
+    )
+    command(
+        "page",
+        "Show the page's address, and a QR code that pairs a phone. Whoever sees the code can drive the station.",
+        takes("--address", "This computer's address, as the phone reaches it."),
+        run=_page,
+    )
+    return parser
 
 
-@app.command()
-def reference(
-    context: Context,
-    already_warm: Annotated[
-        bool, Option("--already-warm", help="End the warm-up: the FieldSpec was on before the station.")
-    ] = False,
-) -> None:
-    """Optimise, and take the dark and the white, with the panel in place."""
-    context.obj.send(command="reference", already_warm=already_warm)
+def _absolute(path: str) -> str:
+    """The station has another working folder."""
+    return str(Path(path).absolute())
 
 
-@app.command()
-def check(context: Context) -> None:
-    """With the panel in place, report the drift since the reference."""
-    context.obj.send(command="check")
-
-
-@app.command()
-def measure(
-    context: Context, sample_id: Annotated[str | None, Argument(help="By default, the sample that is next.")] = None
-) -> None:
-    """Measure the sample that is in place. Fails if the measurement is rejected."""
-    context.obj.send(command="measure", sample_id=sample_id)
-
-
-@app.command()
-def retake(
-    context: Context, position: Annotated[int | None, Argument(help="By default the odd one, or the last.")] = None
-) -> None:
-    """Measure one position of the last sample again."""
-    context.obj.send(command="retake", position=position)
-
-
-# Unknown options pass through so that a value may be negative.
-@app.command(context_settings={"ignore_unknown_options": True})
-def meter(context: Context, value: str, result_id: ResultId = None) -> None:
-    """Add a meter reading to the sample last measured."""
+def _reading(text: str) -> float:
     try:
-        number = float(value.replace(",", "."))
+        number = float(text.replace(",", "."))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise UserError(f"{value!r} is not a reading: give the number that the meter shows, such as 42.5.")
-    context.obj.send(command="meter", value=number, result_id=result_id)
+        raise UserError(f"{text!r} is not a reading: give the number that the meter shows, such as 42.5.")
+    return number
 
 
-@app.command()
-def meter_file(
-    context: Context,
-    table: Path,
-    value: Annotated[str, Option(metavar="COLUMN", help="The column of readings.")],
-    id_column: IdColumn = None,
-    in_order: Annotated[
-        int | None, Option(min=1, metavar="N", help="There are no IDs: each sample has N rows, in the order measured.")
-    ] = None,
-    date: Annotated[datetime | None, day_option("Only samples of this day.")] = None,
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise UserError(f"{text!r} is not a number of rows: give 1 or more.")
+    return int(text)
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError as error:
+        raise UserError(f"{text!r} is not a date: write it as YYYY-MM-DD.") from error
+
+
+def _meter_file(
+    line: Line, table: Path, value: str, id_column: str | None, in_order: int | None, day: date | None
 ) -> None:
-    """Add the readings in a file that was downloaded from the meter. None is added twice."""
     from fielddaemon.station.journal.store import JournalReader
     from fielddaemon.station.meter.download import commands_for
 
-    state_dir = read_state_dir(context.obj.config)
+    state_dir = read_state_dir(line.config)
     with closing(JournalReader(state_dir)) as journal:
-        commands, strangers = commands_for(journal, table, value, id_column, in_order, date.date() if date else None)
+        commands, strangers = commands_for(journal, table, value, id_column, in_order, day)
     replies = [ask(state_dir, command) for command in commands]
     taken = [reply for reply in replies if reply["ok"]]
     known = sum(reply["repeat"] for reply in taken)
@@ -139,113 +197,30 @@ def meter_file(
         raise UserError("\n".join(problems))
 
 
-@app.command()
-def undo(
-    context: Context,
-    meter: Annotated[bool, Option("--meter", help="Withdraw the last meter reading instead.")] = False,
-    result_id: ResultId = None,
-) -> None:
-    """Withdraw the last measurement, and tell subscribers."""
-    context.obj.send(command="undo", meter=meter, result_id=result_id)
-
-
-@app.command()
-def relabel(context: Context, sample_id: str, result_id: ResultId = None) -> None:
-    """Give the last sample another ID."""
-    context.obj.send(command="relabel", sample_id=sample_id, result_id=result_id)
-
-
-@app.command()
-def note(context: Context, text: str, result_id: ResultId = None) -> None:
-    """Keep a note with the last sample."""
-    context.obj.send(command="note", text=text, result_id=result_id)
-
-
-@app.command()
-def operator(context: Context, name: Annotated[str | None, Argument(help="Leave out for nobody.")] = None) -> None:
-    """Say who is measuring."""
-    context.obj.send(command="operator", name=name)
-
-
-@app.command("list")
-def load_list(
-    context: Context,
-    table: Annotated[Path | None, Argument(help="Leave out to do without a list.")] = None,
-    id_column: IdColumn = None,
-) -> None:
-    """Start on a sample list, from its first row."""
-    context.obj.send(command="list", path=table and str(table.absolute()), id_column=id_column)
-
-
-@app.command("next")
-def set_next(context: Context, sample_id: str) -> None:
-    """Say which sample is next. The list, or else the count, goes on from it."""
-    context.obj.send(command="next", sample_id=sample_id)
-
-
-@app.command()
-def skip(context: Context) -> None:
-    """Pass over the next sample, or over the positions that one still lacks."""
-    context.obj.send(command="skip")
-
-
-@app.command()
-def back(context: Context) -> None:
-    """Go back one row in the list."""
-    context.obj.send(command="back")
-
-
-@app.command()
-def load(context: Context, model: Path) -> None:
-    """Use a model from now on, in place of any of the same name, if it passes its self-test."""
-    context.obj.send(command="load", path=str(model.absolute()))
-
-
-@app.command()
-def unload(context: Context, name: str) -> None:
-    """Stop using the model of that name."""
-    context.obj.send(command="unload", name=name)
-
-
-@app.command()
-def estimate(
-    context: Context,
-    factors: Annotated[list[str] | None, Argument(metavar="[NAME=VALUE]...")] = None,
-    sample_id: Annotated[str | None, Option("--sample", metavar="ID")] = None,
-) -> None:
-    """Run the factor models. A factor that is left out keeps its last value until that is stale."""
-    if wrong := next((each for each in factors or [] if "=" not in each), None):
+def _estimate(line: Line, factors: list[str], sample_id: str | None) -> None:
+    if wrong := next((each for each in factors if "=" not in each), None):
         raise UserError(f"{wrong} has no value: write each factor as NAME=VALUE.")
-    context.obj.send(
-        command="estimate", factors=dict(each.split("=", 1) for each in factors or []), sample_id=sample_id
-    )
+    line.send(command="estimate", factors=dict(each.split("=", 1) for each in factors), sample_id=sample_id)
 
 
-@app.command()
-def keys(context: Context) -> None:
-    """Listen to a pedal or barcode reader: Enter takes the next step, and an ID before it is measured."""
-    for line in sys.stdin:
-        command = {"command": "measure", "sample_id": line.strip()} if line.strip() else {"command": "step"}
+def _keys(line: Line) -> None:
+    for typed in map(str.strip, sys.stdin):
+        command = {"command": "measure", "sample_id": typed} if typed else {"command": "step"}
         try:
-            context.obj.send(id=None, **command)
+            line.send(id=None, **command)
         except UserError as error:
             print(f"\a{error}", file=sys.stderr)
 
 
-@app.command()
-def page(
-    context: Context,
-    address: Annotated[str | None, Option(help="This computer's address, as the phone reaches it.")] = None,
-) -> None:
-    """Show the page's address, and a QR code that pairs a phone. Whoever sees the code can drive the station."""
+def _page(line: Line, address: str | None) -> None:
     import segno
 
     from fielddaemon.station.settings import load_settings
     from fielddaemon.station.web.access import page_address
 
-    settings = load_settings(context.obj.config)
+    settings = load_settings(line.config)
     if settings.web is None:
-        raise UserError(f"The page is off: add a [web] section to {context.obj.config}.")
+        raise UserError(f"The page is off: add a [web] section to {line.config}.")
     url = page_address(settings.web, settings.state_dir, address)
     if settings.web.needs_token:
         segno.make_qr(url).terminal(sys.stderr, compact=True)

@@ -1,20 +1,25 @@
-"""`run`, `export` and `capture`, with `ctl` beside them."""
+"""`run`, `export`, `doctor` and `capture`."""
 
 import sys
 from contextlib import closing, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from fielddaemon.cli import ctl
-from fielddaemon.cli.ctl import DEFAULT_CONFIG, Config, day_option
+from fielddaemon.cli.ctl import DEFAULT_CONFIG
 from fielddaemon.errors import UserError
 
 app = typer.Typer()
-app.add_typer(ctl.app, name="ctl")
+
+Config = Annotated[Path, typer.Option(help="The station's settings.")]
+
+
+def day_option(text: str) -> Any:
+    return typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=text)
 
 
 @app.command()
@@ -23,6 +28,27 @@ def run(config: Config = DEFAULT_CONFIG) -> None:
     from fielddaemon.station import daemon
 
     daemon.run(config)
+
+
+# For the list of commands: `main` goes straight to `ctl`.
+app.command("ctl", help=ctl.SUMMARY)(lambda: ctl.main([]))
+
+
+@app.command()
+def doctor(config: Config = DEFAULT_CONFIG) -> None:
+    """Check everything that the station needs, without disturbing it, and say what to do about each fault."""
+    import logging
+
+    from fielddaemon.station.doctor.checks import examine
+
+    logging.disable()  # the findings say it all
+    faulty = {}
+    for finding in examine(config):
+        print(finding, flush=True)
+        if finding.verdict == "FAULT":
+            faulty[finding.part] = True
+    if faulty:
+        raise UserError(f"Something is wrong with the {', '.join(faulty)}: do what the lines marked FAULT say.")
 
 
 @app.command()

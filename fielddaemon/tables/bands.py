@@ -14,7 +14,9 @@ from fielddaemon.tables.table import Floats
 from fielddaemon_drivers.files import MOST_BANDS
 
 _LABEL = re.compile(
-    r"(\D{0,30}?)(\d{1,5}(?:[.,]\d+)?(?:e\+?\d+)?)[ _.(\[]*(?:nm|[uµμ]m|microns?|纳米)?[.)\]]?", re.IGNORECASE
+    r"(\D{0,30}?)(\d{1,5}(?:[.,]\d+)?(?:e\+?\d+)?)[ _.(\[]*(?:nm|[uµμ]m|microns?|纳米)?[.)\]]?"
+    r"(?:[ _]?(?:refl(?:ectance)?|\(%\)|\[%\]))?",
+    re.IGNORECASE,
 )
 # Marks between thousands: a doubtful one, as in 1,001, and certain ones, as in 1 001 and 1,001.5.
 _THOUSANDS = re.compile(r"\d[.,]\d{3}")

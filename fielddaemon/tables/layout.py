@@ -13,7 +13,7 @@ from fielddaemon.tables.columns import named_columns
 from fielddaemon.tables.ids import names_samples
 from fielddaemon.tables.numerals import is_missing, is_number
 from fielddaemon.tables.options import ReadingOptions
-from fielddaemon.tables.rows import are_units, sample_rows, shape
+from fielddaemon.tables.rows import are_units, sample_rows, shape, without_footer
 from fielddaemon.tables.sheet import GLANCE, NotATable, Sheet, spread
 from fielddaemon.tables.table import Floats, SpectraTable
 from fielddaemon.tables.writing import from_text
@@ -121,14 +121,14 @@ class Layout:
             for at in range(GLANCE)
             if 2 * sum(is_number(cells[at]) for cells in self._sample if at < len(cells)) >= len(self._sample)
         ]
+        rows = self._past_letterhead(rows, numeric)
         headers = []
         for row in rows:
             cells = sheet.cells(row, GLANCE)
-            values = [cells[at] for at in numeric if at < len(cells) and cells[at]]
-            is_data = any(is_number(cell) or is_missing(cell) or cell[0] in "<>" for cell in values)
+            is_data = _is_data(cells, numeric)
             if any(map(names_samples, cells)) and (row == rows[0] or not is_data):
                 return row
-            if not is_data and (values or not numeric):
+            if not is_data and (not numeric or any(cells[at] for at in numeric if at < len(cells))):
                 headers.append(row)
         if headers and headers[0] in rows[:10]:
             return headers[0]
@@ -138,10 +138,27 @@ class Layout:
             return rows[0]
         raise NotATable(f"{sheet.name} has no header: add a row that names its columns.")
 
+    def _past_letterhead(self, rows: list[int], numeric: Sequence[int]) -> list[int]:
+        """Lines such as "Customer, Ann" are as wide as a narrow table, whose header then follows an empty row."""
+        sheet, filled = self._sheet, set(self._sheet.filled_rows)
+        for at, row in enumerate(rows[:-1]):
+            cells = sheet.cells(row, GLANCE)
+            if at and row - 1 not in filled and _is_data(sheet.cells(rows[at + 1], GLANCE), numeric):
+                heads_numbers = all(column < len(cells) and cells[column] for column in numeric)
+                # Samples above it, under a header of their own, would make this the table's second block.
+                above = sum(_is_data(sheet.cells(each, GLANCE), numeric) for each in rows[:at])
+                # A sample whose value is a word, such as "lost", is named like the next.
+                alike = shape(cells[0]) == shape(sheet.cells(rows[at + 1])[0]) and not names_samples(cells[0])
+                if heads_numbers and 2 * above < at and not (alike or are_units(cells) or _is_data(cells, numeric)):
+                    return rows[at:]
+                break
+        return rows
+
     def _from_rows(self, header: int | None, bands: Bands) -> SpectraTable:
         sheet = self._sheet
         names = ["sample_id"] if header is None else sheet.cells(header)
         rows = sample_rows(sheet, header, len(names), self._sample, self._options.tell)
+        rows = without_footer(sheet, rows, bands.positions, self._options.tell)
         others = sorted(set(range(len(names))) - set(bands.positions))
         # A header of two rows has the names above, and only units beside the wavelengths.
         above = sheet.cells(header - 1) if header and bands.positions else []
@@ -194,6 +211,11 @@ class Layout:
         named = named_columns(columns, self._sheet, numbers, self._options)
         ids = [str(row + 1) for row in range(len(values))]
         return SpectraTable(ids, named, nm, values, numbered_in=self._sheet.name)
+
+
+def _is_data(cells: Sequence[str], numeric: Sequence[int]) -> bool:
+    values = [cells[at] for at in numeric if at < len(cells) and cells[at]]
+    return any(is_number(cell) or is_missing(cell) or cell[0] in "<>" for cell in values)
 
 
 def _in_order(bands: Bands) -> bool:

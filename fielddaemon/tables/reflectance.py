@@ -7,18 +7,21 @@ import numpy as np
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables.options import ReadingOptions
-from fielddaemon.tables.table import Fault, Floats, SpectraTable, counted, some
+from fielddaemon.tables.table import MISSING_CODES, Fault, Floats, SpectraTable, counted, some
 
 # Little light reaches the detectors there, so field spectra are wild.
 _NOISY_NM = ((0, 400), (1340, 1460), (1790, 1970), (2350, 2600))
 # A panel reads about 1, and the darkest leaves and soils reach 3%.
 _BRIGHTEST_FRACTION, _DARKEST_PERCENT = 1.5, 3.0
 _DARKEST_PANEL, _PANEL_SPREAD = 0.8, 0.15
+# Black backing reflects about 0.04. In sets of leaves and of soils, none is under a quarter of the typical brightness.
+_BRIGHTEST_EMPTY, _EMPTY_SHARE = 0.1, 0.2
 _DETECTORS = re.compile(r"VNIR|SWIR")
 
 
 def as_fractions(table: SpectraTable, name: str, options: ReadingOptions) -> SpectraTable:
     """One scale for the whole table. A row that does not fit it is a fault."""
+    _blank_missing_codes(table, name, options)
     levels = _percentiles(table)[1]
     if np.isnan(levels).all():
         return table
@@ -52,6 +55,17 @@ def as_fractions(table: SpectraTable, name: str, options: ReadingOptions) -> Spe
     return replace(table, faults=faults)
 
 
+def _blank_missing_codes(table: SpectraTable, name: str, options: ReadingOptions) -> None:
+    lowest = np.fmin.reduce(table.reflectance, axis=1, initial=0)
+    coded = []
+    for row in np.flatnonzero(lowest <= max(MISSING_CODES)).tolist():
+        if (cells := np.isin(table.reflectance[row], MISSING_CODES)).any():
+            table.reflectance[row, cells] = np.nan
+            coded.append(table.ids[row])
+    if coded:
+        options.tell(f"Took -999 and -9999 among the bands of {name} as missing values, for {some(coded)}.")
+
+
 def unsound_scans(table: SpectraTable) -> dict[int, str]:
     """A flag for each row that was read well but says nothing true of a sample."""
     low, high = _percentiles(table)
@@ -63,11 +77,21 @@ def unsound_scans(table: SpectraTable) -> dict[int, str]:
 
 
 def without_unsound_scans(table: SpectraTable, options: ReadingOptions) -> SpectraTable:
-    flags = unsound_scans(table)
+    flags = dict.fromkeys(_dark_rows(table), "dark") | unsound_scans(table)
+    # After --id-pattern, only its file tells a scan from the sample's others.
+    files = table.columns.get("file", table.ids) if options.id_pattern else table.ids
     for kind in dict.fromkeys(flags.values()):
-        names = [table.ids[row] for row, flag in flags.items() if flag == kind]
+        names = [files[row] or table.ids[row] for row, flag in flags.items() if flag == kind]
         options.tell(f"Left out {counted(len(names), kind.replace('_', ' ') + ' scan')}: {some(names, 30)}.")
     return table.take([row for row in range(len(table.ids)) if row not in flags]) if flags else table
+
+
+def _dark_rows(table: SpectraTable) -> list[int]:
+    """An empty clip, a cap or a row of zeros. They are judged against the rest, since a whole set may be dark."""
+    high = _percentiles(table)[1]
+    if np.isnan(high).all():
+        return []
+    return np.flatnonzero(high < min(_BRIGHTEST_EMPTY, _EMPTY_SHARE * float(np.nanmedian(high)))).tolist()
 
 
 def _percentiles(table: SpectraTable) -> tuple[Floats, Floats]:

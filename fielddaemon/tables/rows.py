@@ -9,6 +9,7 @@ from fielddaemon.tables.table import some
 
 _SUMMARY = re.compile(r"(grand )?total|sum|mean|average|mittelwert|summe|合计|总计|平均值?", re.IGNORECASE)
 _REMARK = re.compile(r"[*†]|# |(notes?|source|注|备注) ?[:\uff1a]", re.IGNORECASE)
+_MOST_CELLS_IN_A_NOTE = 4
 _UNIT = re.compile(r"[(\[].*[)\]]|%.*|\D+/\D+\d?|ppm|nm|-|")
 
 
@@ -27,13 +28,32 @@ def sample_rows(
     totals = [row for row in last if _SUMMARY.fullmatch(_first_cell(sheet, row).rstrip(":"))]
     # Beneath a mean come its like, such as SD, which have no number in their names.
     skipped.update(row for row in last if totals and row >= totals[0] and not re.search(r"\d", _first_cell(sheet, row)))
-    if skipped:
-        notes = some(f"row {row + 1} ({_first_cell(sheet, row)[:30]})" for row in sorted(skipped))
-        tell(f"Not taken as samples in {sheet.name}: {notes}.")
-    rows = [row for row in rows if row not in skipped]
+    rows = _without(sheet, rows, skipped, tell)
     if not rows:
         raise NotATable(f"{sheet.name} has a header but no rows: give a table with a row for each sample.")
     return rows
+
+
+def without_footer(sheet: Sheet, rows: list[int], bands: Sequence[int], tell: Callable[[str], None]) -> list[int]:
+    """Under a table of spectra, the short rows after a gap are notes, unless they are named like its samples."""
+    end = len(rows)
+    while end > 1 and sum(map(bool, cells := sheet.cells(rows[end - 1]))) <= _MOST_CELLS_IN_A_NOTE < len(bands):
+        if any(is_number(cells[at]) for at in bands[_MOST_CELLS_IN_A_NOTE:] if at < len(cells)):
+            break
+        end -= 1
+    if end == len(rows):
+        return rows
+    filled, shapes = set(sheet.filled_rows), {shape(_first_cell(sheet, row)) for row in rows[:end]}
+    gap = next((row for row in range(rows[end - 1], rows[-1]) if row not in filled), rows[-1])
+    notes = [row for row in rows[end:] if row > gap and shape(_first_cell(sheet, row)) not in shapes]
+    return _without(sheet, rows, set(notes), tell)
+
+
+def _without(sheet: Sheet, rows: list[int], skipped: set[int], tell: Callable[[str], None]) -> list[int]:
+    if skipped:
+        notes = some(f"row {row + 1} ({_first_cell(sheet, row)[:30]})" for row in sorted(skipped))
+        tell(f"Not taken as samples in {sheet.name}: {notes}.")
+    return [row for row in rows if row not in skipped]
 
 
 def _first_cell(sheet: Sheet, row: int) -> str:

@@ -14,7 +14,7 @@ from fielddaemon.tables.numerals import is_missing, to_number
 
 Floats = NDArray[np.float64]
 
-_MISSING_CODES = (-999, -9999)
+MISSING_CODES = (-999, -9999)
 
 
 class Fault(NamedTuple):
@@ -52,7 +52,7 @@ class SpectraTable:
         """A column as numbers, with NaN for a missing value."""
         cells = self.text(column)
         values = [math.nan if is_missing(cell) else to_number(cell) for cell in cells]
-        wrong = [row for row, value in enumerate(values) if value is None or value in _MISSING_CODES]
+        wrong = [row for row, value in enumerate(values) if value is None or value in MISSING_CODES]
         if wrong:
             named = some(f"{cells[row]!r} for sample {self.ids[row]}" for row in wrong)
             raise UserError(f"Column {column} has {named}, which is not a measured number: correct or empty the cell.")

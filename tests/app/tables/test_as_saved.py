@@ -61,6 +61,9 @@ SAME = {
     "xls": xls(rows(float)),
     "ods": ods(rows(float)),
     **{form: rows(form.format) for form in ("Wave_{:g}", "X{:g}", "{:g} nm", "R{:.1f}nm", "{:,g}", " {:g} (nm)")},
+    **{form: rows(form.format) for form in ("{:g}nm (%)", "R{:g} [%]", "{:g}_refl")},
+    "footnotes of any width": [*rows(), [], ["Remarks"], ["Instrument:", "FieldSpec 4"], ["n", 4]],
+    "footnotes padded by a spreadsheet": [*rows(), [""] * 103, ["Remarks"] + [""] * 102],
     "micrometres": rows(lambda nm: f"{nm / 1000:.3f}"),
     "percent": rows(values=PERCENT),
     "percent signs": rows(values=np.char.add(PERCENT.astype(str), "%")),
@@ -93,6 +96,32 @@ def test_same_as_clean(tmp_path, form):
     assert table.numbers("N").tolist() == NITROGEN
     assert table.wavelengths.tolist() == NM.tolist()
     assert table.reflectance.tolist() == SPECTRA.tolist()
+
+
+def test_a_sample_without_a_spectrum_is_no_footnote(tmp_path):
+    table = read(tmp_path, [*rows(), [], ["plot 9", 2.0] + [""] * len(NM)])
+    assert table.ids == [*IDS, "plot 9"]
+
+
+@pytest.mark.parametrize("code", [-999, -9999])
+@pytest.mark.parametrize("scale", [1, 100])
+def test_missing_codes_among_the_bands(tmp_path, code, scale):
+    values, expected, said = SPECTRA * scale, SPECTRA.copy(), []
+    values[1, 7], expected[1, 7] = code, np.nan
+    assert read(tmp_path, rows(values=values), tell=said.append).reflectance == pytest.approx(expected, nan_ok=True)
+    assert "as missing values, for plot 2." in said[0]
+
+
+@pytest.mark.parametrize(
+    "above", ["Name,Ann Lee\nProject,N trial\n\n", "Report 17\nCustomer,Uni\nOrder,1234\nDate,01.06.2024\n\n", ""]
+)
+@pytest.mark.parametrize("header", ["sample_id", "Code"])
+def test_a_letterhead_as_wide_as_the_table(tmp_path, above, header):
+    body = "p0,pending\n\np1,lost\n" if not above else ""
+    body += "".join(f"p{at},{at}.5\n" for at in range(2, 12))
+    table = read_table(save(tmp_path / "lab.csv", f"{above}{header},N\n{body}"))
+    assert list(table.columns) == [header, "N"]
+    assert table.ids == [line.split(",")[0] for line in body.split()]
 
 
 def test_authors_own_files():

@@ -5,7 +5,7 @@ import pytest
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables import ReadingOptions, read_data
-from tests.app.tables.saved import read, rows, save, xlsx
+from tests.app.tables.saved import SPECTRA, read, rows, save, xlsx
 from tests.drivers.files.made import NM, asd, leaf, sig, viewspec
 
 PATTERN = r"(.+)_\d+"
@@ -32,6 +32,18 @@ def test_repeats_are_averaged_and_leftovers_listed(scans):
     assert table.reflectance == pytest.approx(np.array([leaf(brightness=1.1), leaf(brightness=0.8)]))
     for words in ("1 panel scan", "1 saturated scan", "Matched 3 of 4", "reference row: 007.", "matching data: 7."):
         assert words in said
+
+
+@pytest.mark.parametrize("level", [0, 0.04])
+def test_an_empty_clip_is_named_by_its_file_and_not_averaged_in(scans, level):
+    save(scans / "plot10_00016.asd", asd(np.full(len(NM), level)))
+    table, said = join(scans, "Plot,N\nplot10,2.5\n", id_pattern=PATTERN)
+    assert table.reflectance[0] == pytest.approx(leaf(brightness=0.8))
+    assert f"1 dark scan: {scans / 'plot10_00016.asd'}." in said
+
+
+def test_a_set_of_dark_samples_is_kept(tmp_path):
+    assert len(read(tmp_path, rows(values=SPECTRA / 10), target="N").ids) == 4
 
 
 @pytest.mark.parametrize("written", ["{}", "{}.ASD", "C:\\field\\{}.asd", "{}.asd.txt"])

@@ -82,7 +82,7 @@ def test_reflectance_needs_the_same_settings_and_a_lit_band():
         reflectance(other, scan(white), scan(DARK))
 
 
-@pytest.mark.parametrize("drift", [0, 1802])
+@pytest.mark.parametrize("drift", [0, 100, 1802])
 def test_is_dark(drift):
     rough = DARK + np.random.default_rng(0).normal(0, 30, 2151) + np.linspace(-50, 150, 2151)
     rough[300] = 9000  # a hot pixel

@@ -21,6 +21,8 @@ from fielddaemon_drivers.fieldspec.protocol import (
 
 # SWIR arrives with a dark level of 13,000 to 16,000 counts already taken off, so it clips below full scale.
 _CLIPPING_COUNTS = (FULL_SCALE, 48000, 48000)
+# Real darks lie near 1,800 counts. A drift value far below that says nothing of their level.
+_LOWEST_FLOOR = 1000
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def is_dark(scan: Scan) -> bool:
     vnir = scan.counts[scan.instrument.segments[0]]
     levels = np.median(vnir[: len(vnir) // 20 * 20].reshape(-1, 20), axis=1)
     flat = np.ptp(levels) < 200 + 0.05 * levels.min()
-    low = levels.max() < (scan.drift + 1000 if scan.drift > 0 else FULL_SCALE / 4)
+    low = levels.max() < (scan.drift + 1000 if scan.drift >= _LOWEST_FLOOR else FULL_SCALE / 4)
     return bool(flat and low)
 
 

@@ -8,7 +8,7 @@ from fielddaemon.errors import UserError
 
 MAX_BYTES = 4096
 
-_ONE_LINE = r"^\P{Cc}*$"
+_ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]*$"  # in a form that every JSON Schema validator knows
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=_ONE_LINE)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000, pattern=_ONE_LINE)]
 

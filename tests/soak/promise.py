@@ -26,7 +26,8 @@ def measure(station, simulator, number):
 
 
 def confirmed(station, simulator, number):
-    assert (reply := measure(station, simulator, number))["ok"], reply["text"]
+    reply = measure(station, simulator, number)
+    assert reply["ok"], reply["text"]
     return reply["message"]
 
 

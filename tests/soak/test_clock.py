@@ -20,7 +20,10 @@ def test_order_and_reference_expiry_ignore_the_time_of_day(
     def start(minutes):
         config = write_config(tmp_path, simulator.port, broker.port, spectrometer=f"reference_minutes = {minutes}")
         fake = ["LD_PRELOAD=/usr/$LIB/faketime/libfaketimeMT.so.1", f"FAKETIME_TIMESTAMP_FILE={offset}"]
-        return run_station(config, ["env", *fake, "FAKETIME_NO_CACHE=1", "FAKETIME_DONT_FAKE_MONOTONIC=1"])
+        return run_station(
+            config,
+            ["env", *fake, "FAKETIME_NO_CACHE=1", "FAKETIME_FORCE_MONOTONIC_FIX=0", "FAKETIME_DONT_FAKE_MONOTONIC=1"],
+        )
 
     jump(0)
     broker.start()

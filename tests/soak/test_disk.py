@@ -50,7 +50,7 @@ def test_a_full_disk_is_foretold_refused_and_survived(card, simulator, broker, s
         fill(card, leaving=round_ * 4096)
         measure_until_refused(station, simulator, told)
         assert "disk is full" in station.status()["warnings"][0]
-        until(lambda: station.status()["unsent"] == 0)
+        until(lambda station=station: station.status()["unsent"] == 0)
         if round_ % 2:  # and the battery goes
             station.kill()
             station = run_station(config)

@@ -71,6 +71,7 @@ class Discovery(Beacon):
             | ({"unit_of_measurement": model.unit} if model.unit else {})
             | {
                 "force_update": True,
+                "suggested_display_precision": 2,
                 "json_attributes_topic": self._prefix + "result",
                 "json_attributes_template": (
                     f"{{{{ ({{'low': {low}, 'high': {high}, 'sample_id': value_json.sample_id}} | tojson) "

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +29,17 @@ _FIRST = ("sample_id", "time", "time_trusted", "meter_value", "panel_calibrated"
 OWN_COLUMNS = (*_FIRST, "result_id", "meter_readings", "meter_name", "meter_unit", "notes", "withdrawn", "scan")
 _LEFT_OUT = {"schema", "id", "replaces", "advice"}
 _DECIMALS = 6  # of reflectance; a count is about 0.00003
+_AT_ONCE = 64  # samples that are predicted together
+
+
+class _Read(NamedTuple):
+    result: Mapping[str, Any]
+    cells: dict[str, Any]
+    curve: Curve | None = None
+    # Only for predicting again. Samples that are `alike` share a grid and a panel.
+    positions: Sequence[Curve] = ()
+    panel: Curve | None = None
+    alike: tuple[bytes, str | None] | None = None
 
 
 def sample_rows(
@@ -41,20 +54,48 @@ def sample_rows(
     superseded = {f"{kind}_{model.info.name}" for model in models for kind in ("flags", "model", "spread")}
     superseded |= {column for model in models for column in model.columns}
 
-    def line(sample: Sample) -> Line:
-        result = sample.result
-        cells, entry = _cells(sample, result, everything), journal.get(result["id"])
-        if not result["accepted"] or entry is None:
-            return cells, None
-        cells["panel_calibrated"] &= calibrated
-        if models:
-            again = predictor.predict([scans.position(each) for each in sample.positions], scans.panel(entry))
-            cells = {name: value for name, value in cells.items() if name not in superseded} | again.fields
-            cells["flags"] = _flags_now(result, cells)
-        wavelengths, reflectance = scans.spectrum(entry, calibrated)
-        return cells, Curve(wavelengths, reflectance.round(_DECIMALS))
+    def kept_cells(sample: Sample) -> dict[str, Any]:
+        return {
+            name: cell for name, cell in _cells(sample, sample.result, everything).items() if name not in superseded
+        }
 
-    return _table(lambda: map(line, samples()))
+    def outlines() -> Iterator[Line]:
+        """Enough for the header: no predictions, and one spectrum for each reference, whose scans share a grid."""
+        last_reference = None
+        for sample in samples():
+            result, cells, curve = sample.result, kept_cells(sample), None
+            if result["accepted"]:
+                kinds = ("spread", "flags", "model") if len(sample.positions) > 1 else ("flags", "model")
+                for model in models:
+                    cells |= dict.fromkeys([*model.columns, *(f"{kind}_{model.info.name}" for kind in kinds)])
+                reference = sample.details[result["id"]].get("reference")
+                if (not reference or reference != last_reference) and (entry := journal.get(result["id"])):
+                    curve, last_reference = scans.spectrum(entry), reference
+            yield cells, curve
+
+    def read(sample: Sample) -> _Read:
+        result, cells = sample.result, kept_cells(sample)
+        if not result["accepted"] or (entry := journal.get(result["id"])) is None:
+            return _Read(result, cells)
+        cells["panel_calibrated"] &= calibrated
+        wavelengths, reflectance = scans.spectrum(entry, calibrated)
+        curve = Curve(wavelengths, reflectance.round(_DECIMALS))
+        if not models:
+            return _Read(result, cells, curve)
+        alike = wavelengths.tobytes(), sample.details[result["id"]].get("panel")
+        return _Read(result, cells, curve, list(map(scans.position, sample.positions)), scans.panel(entry), alike)
+
+    def lines() -> Iterator[Line]:
+        for alike, run in groupby(map(read, samples()), attrgetter("alike")):
+            while batch := list(islice(run, _AT_ONCE)):
+                if alike:
+                    answers = predictor.predict_many([each.positions for each in batch], batch[0].panel)
+                    for each, again in zip(batch, answers, strict=True):
+                        each.cells.update(again.fields)
+                        each.cells["flags"] = _flags_now(each.result, each.cells)
+                yield from ((each.cells, each.curve) for each in batch)
+
+    return _table(outlines(), lines())
 
 
 def count_rows(journal: JournalReader, samples: Selection, everything: bool) -> Iterator[Row]:
@@ -84,7 +125,7 @@ def count_rows(journal: JournalReader, samples: Selection, everything: bool) -> 
                     counts = Curve(scan.instrument.wavelengths, scan.counts.astype(np.float64).round(3))
                     yield {"sample_id": kind} | cells | settings, counts
 
-    return _table(lines)
+    return _table(lines(), lines())
 
 
 def estimate_rows(journal: JournalReader, first: date | None, last: date | None, everything: bool) -> Iterator[Row]:
@@ -95,7 +136,7 @@ def estimate_rows(journal: JournalReader, first: date | None, last: date | None,
                 # A factor goes under its own name, as in the table that its model was trained on.
                 yield {name.removeprefix("factor_"): cell for name, cell in _result_cells(result).items()}, None
 
-    return _table(lines, _FIRST[:3])
+    return _table(lines(), lines(), _FIRST[:3])
 
 
 def _result_cells(result: Mapping[str, Any]) -> dict[str, Any]:
@@ -126,16 +167,16 @@ def _flags_now(result: Mapping[str, Any], cells: Mapping[str, Any]) -> str:
     return ";".join(dict.fromkeys(filter(None, of_models(cells) + own)))
 
 
-def _table(lines: Callable[[], Iterable[Line]], first: Sequence[str] = _FIRST) -> Iterator[Row]:
-    """The header needs every line, so they are gone through twice, and memory stays flat."""
+def _table(outlines: Iterable[Line], lines: Iterable[Line], first: Sequence[str] = _FIRST) -> Iterator[Row]:
+    """The header comes from a first pass, which shows every column and grid, so that memory stays flat."""
     columns, grids = dict.fromkeys(first), set[bytes]()
-    for cells, curve in lines():
+    for cells, curve in outlines:
         columns |= dict.fromkeys(cells)
         grids.add(curve.wavelengths.tobytes() if curve else b"")
     bands = np.unique(np.frombuffer(b"".join(grids)))
     places = {grid: bands.searchsorted(np.frombuffer(grid)) for grid in grids}
     yield [*columns, *(f"{nm:.10g}" for nm in bands)]
-    for cells, curve in lines():
+    for cells, curve in lines:
         row = np.full(len(bands), np.nan)
         if curve:
             row[places[curve.wavelengths.tobytes()]] = curve.values

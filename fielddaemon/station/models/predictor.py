@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,20 +82,30 @@ class Predictor:
 
     def predict(self, positions: Sequence[Curve], panel: Curve | None) -> Estimates:
         """From the mean of the positions. Each model gets the kind of reflectance that it was trained on."""
-        estimates = Estimates()
-        plain = [Curve.mean(positions), *positions] if len(positions) > 1 else positions
+        return self.predict_many([positions], panel)[0]
+
+    def predict_many(self, samples: Sequence[Sequence[Curve]], panel: Curve | None) -> list[Estimates]:
+        """The same for samples on one grid. A model takes them together, which is several times as quick."""
+        answers = [Estimates() for _ in samples]
+        groups = [[Curve.mean(positions), *positions] if len(positions) > 1 else positions for positions in samples]
+        plain = [curve for group in groups for curve in group]
+        rows = list(starmap(slice, pairwise(accumulate(map(len, groups), initial=0))))
         for model in self._for_spectra():
-            if model.info.panel_calibrated and panel is None:
-                estimates.withhold(model, "needs_panel_file")
-                continue
-            curves = [each.times(panel) for each in plain] if panel and model.info.panel_calibrated else plain
-            try:
-                estimates.add(model, model.predict(np.array([each.values for each in curves]), curves[0].wavelengths))
-                self._note(model, None)
-            except Exception as error:  # no fault in a model may cost the measurement
-                self._note(model, str(error))
-                estimates.withhold(model, "not_covered" if isinstance(error, ModelError) else "model_failed")
-        return estimates
+            predicted, flag = None, "needs_panel_file"
+            if panel or not model.info.panel_calibrated:
+                curves = [each.times(panel) for each in plain] if panel and model.info.panel_calibrated else plain
+                try:
+                    predicted = model.predict(np.array([each.values for each in curves]), curves[0].wavelengths)
+                    self._note(model, None)
+                except Exception as error:  # no fault in a model may cost the measurement
+                    self._note(model, str(error))
+                    flag = "not_covered" if isinstance(error, ModelError) else "model_failed"
+            for estimates, own in zip(answers, rows, strict=True):
+                if predicted:
+                    estimates.add(model, predicted[own])
+                else:
+                    estimates.withhold(model, flag)
+        return answers
 
     def _for_spectra(self) -> list["Model"]:
         return [model for model in self._models() if not model.info.factors]

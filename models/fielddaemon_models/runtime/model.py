@@ -33,6 +33,9 @@ class Predictions:
     high: Floats
     flags: list[tuple[str, ...]]
 
+    def __getitem__(self, rows: slice) -> "Predictions":
+        return Predictions(self.value[rows], self.low[rows], self.high[rows], self.flags[rows])
+
 
 class Model:
     def __init__(self, content: bytes, source: str = "The model") -> None:

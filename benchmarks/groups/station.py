@@ -64,11 +64,16 @@ def rows() -> Iterator[Row]:
         model = default_model(folder)
         with running_station(folder, model) as rig:
             latency, idle = _latency(rig, folder, model), _idle(rig)
-            peak = _peak_mib(Path(f"/proc/{rig.station.process.pid}/status").read_text())
+            status = Path(f"/proc/{rig.station.process.pid}/status")
+            peak = _peak_mib(status.read_text())
+            assert rig.station.ask("load", path=str(model))["ok"]
+            reloaded = _peak_mib(status.read_text())
             more = f"[web]\nport = {free_port()}\n"
             config = write_config(folder, free_port(), rig.broker.port, [model], "another", more=more)
             seconds, _ = best_time(lambda: StationProcess(config).ready().kill(), repeats=5)
-        note = f"peak memory {peak:.0f} MiB (at most 110) with the page on, and {_peak_mib(said):.0f} MiB"
+        note = (
+            f"peak memory {peak:.0f} MiB, {reloaded:.0f} during ctl load (limit 110); the peer's {_peak_mib(said):.0f}"
+        )
         yield Row("station", "start to self-tested and answering: run", seconds, PEER, peer_s, note)
         yield from (latency, idle)
 

@@ -218,7 +218,7 @@ class Station:
         handler = self._handlers.get(command.command, _needs_a_fieldspec)
         reply = answer(lambda _: once(self.journal, command, partial(answer, handler, command)), command)
         if self._publisher:
-            self._publisher.wake()
+            self._publisher.offer_result()
         if command.command in ("measure", "retake", "step", "file"):
             if not reply.ok and not reply.message:
                 self._order.let_go()

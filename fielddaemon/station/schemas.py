@@ -23,7 +23,7 @@ from fielddaemon.station.messages import (
     Undone,
 )
 
-_PUBLISHED = {
+_PUBLISHED: dict[str, Any] = {
     "result": Result,
     "event": Undone | Relabelled | Noted | MeterRead | MeterUndone | PanelChecked,
     "spectrum": Spectrum,

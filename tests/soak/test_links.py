@@ -22,6 +22,8 @@ def test_measuring_goes_on_whatever_the_broker_does(tmp_path, simulator, broker,
     config = write_config(tmp_path, simulator.port, broker.port, spectrometer="reference_minutes = 1440")
     station = run_station(config).reference(simulator)
 
+    freezes = itertools.count()
+
     def measure_some():
         told.extend(confirmed(station, simulator, number) for number in itertools.islice(numbers, 20))
 
@@ -40,7 +42,7 @@ def test_measuring_goes_on_whatever_the_broker_does(tmp_path, simulator, broker,
     def frozen():
         broker.process.send_signal(signal.SIGSTOP)
         measure_in_vain()
-        if FULL and len(told) < 100:  # once, for as long as it takes the station to notice
+        if FULL and next(freezes) == 0:  # once, for as long as it takes the station to notice
             until(lambda: not station.status()["broker"]["connected"])
         broker.process.send_signal(signal.SIGCONT)
 

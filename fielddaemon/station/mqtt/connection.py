@@ -7,7 +7,8 @@ decides what goes out and in what order.
 import select
 import socket
 import ssl
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion
@@ -100,12 +101,19 @@ class Connection:
         received, self._received = self._received, []
         return received
 
-    def wait(self, timeout: float, *wakeup: socket.socket) -> None:
-        """Exchange packets until something happens, `wakeup` is readable, or the time is up."""
+    def wait(
+        self, timeout: float, *wakeup: socket.socket, asleep: Callable[[], AbstractContextManager[None]] = nullcontext
+    ) -> None:
+        """Exchange packets until something happens, `wakeup` is readable, or the time is up.
+
+        Within `asleep`, this thread leaves the connection alone.
+        """
         link = self._socket()
         decrypted = isinstance(link, ssl.SSLSocket) and link.pending()  # which select cannot see
         timeout = 0 if decrypted else max(0, min(timeout, (self._client.keepalive or KEEPALIVE_S) / 4))
-        readable, writable, _ = select.select([link, *wakeup], [link] if self._client.want_write() else [], [], timeout)
+        unwritten = [link] if self._client.want_write() else []
+        with asleep():
+            readable, writable, _ = select.select([link, *wakeup], unwritten, [], timeout)
         if decrypted or link in readable:
             self._client.loop_read()
         if writable:

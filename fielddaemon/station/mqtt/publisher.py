@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from fielddaemon.station.journal.store import Journal
 from fielddaemon.station.messages import BrokerStatus, Offline, Status
@@ -51,6 +52,8 @@ class Publisher:
         self._connected = False
         self._unheard: dict[str, str] = {}  # subscriptions that the broker refused
         self._problem: str | None = None
+        self._lent: Session | None = None  # while this thread sleeps
+        self._loan = threading.Lock()
         self._stopping = threading.Event()
         self._wakeup, self._waker = socket.socketpair()
         self._wakeup.setblocking(False)
@@ -60,6 +63,16 @@ class Publisher:
         """From any thread: the journal or the status has changed."""
         with suppress(OSError):  # a full buffer holds wake-ups enough
             self._waker.send(b"!")
+
+    def offer_result(self) -> None:
+        """Like `wake`, but a fresh result leaves from the caller's thread if the connection is idle.
+
+        That saves waiting for another thread's turn on a core. The socket never blocks.
+        """
+        with self._loan:
+            if self._lent and (results := self._outboxes[0]).proven:
+                self._lent.send_from(results, time.monotonic())
+        self.wake()
 
     def status(self) -> BrokerStatus:
         return BrokerStatus(
@@ -130,7 +143,7 @@ class Publisher:
                 return
             # Whatever is overdue is waiting for an answer from the broker, which ends the wait anyway.
             times = [stop_at, *(each.due_at for each in self._beacons), *(each.retry_at for each in self._channels)]
-            woken = self._wait(connection, min(at for at in times if at > now) - now)
+            woken = self._wait(connection, min(at for at in times if at > now) - now, session)
             if self._inbox:
                 self._inbox.read(connection, self.wake)
             if settled := session.settle() | self._note_subscriptions(connection):
@@ -146,8 +159,17 @@ class Publisher:
         changed, self._unheard = refused != self._unheard, refused
         return changed
 
-    def _wait(self, connection: Connection, timeout: float) -> bool:
-        connection.wait(timeout, self._wakeup)
+    @contextmanager
+    def _lending(self, session: Session | None) -> Iterator[None]:
+        self._lent = session
+        try:
+            yield
+        finally:
+            with self._loan:
+                self._lent = None
+
+    def _wait(self, connection: Connection, timeout: float, session: Session | None = None) -> bool:
+        connection.wait(timeout, self._wakeup, asleep=partial(self._lending, session))
         try:
             return bool(self._wakeup.recv(4096))
         except BlockingIOError:

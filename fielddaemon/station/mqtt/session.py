@@ -21,16 +21,19 @@ class Session:
 
     def send(self, now: float) -> None:
         for channel in self._channels:
-            topic = channel.address(self._prefix)
-            try:
-                for text in channel.take(self._connection.room, now):
-                    if not self._connection.fits(topic, payload := text.encode()):
-                        raise ValueError("Packet too large")
-                    self.in_flight[self._connection.publish(topic, payload, channel.retain)] = channel
-            except Exception as error:  # an entry that cannot be read or sent holds up only its own topic
-                self._refuse(channel, str(error))
+            self.send_from(channel, now)
             if channel.busy:
                 return
+
+    def send_from(self, channel: Channel, now: float) -> None:
+        topic = channel.address(self._prefix)
+        try:
+            for text in channel.take(self._connection.room, now):
+                if not self._connection.fits(topic, payload := text.encode()):
+                    raise ValueError("Packet too large")
+                self.in_flight[self._connection.publish(topic, payload, channel.retain)] = channel
+        except Exception as error:  # an entry that cannot be read or sent holds up only its own topic
+            self._refuse(channel, str(error))
 
     def settle(self) -> bool:
         """Apply the broker's answers, and say whether there were any."""

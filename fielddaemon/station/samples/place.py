@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands import Move, SetNext, SetOperator
@@ -56,7 +56,7 @@ class Order:
         """One commit, which ends by saving the place as the block left it."""
         with self._journal.transaction():
             yield (place := self.place)
-            self._journal.remember("place", asdict(place))
+            self._journal.remember("place", vars(place))
         self._let_go = False
 
     def let_go(self) -> None:

@@ -139,7 +139,8 @@ class Mosquitto:
 
     def allow(self, topics, now=False):
         """Let only these topics be written. With `now`, the running broker is told."""
-        rules = ["topic read #", *(f"topic write fielddaemon/+/{topic}" for topic in topics)]
+        # Under a `topic` rule, a restarted Mosquitto drops messages for a kept session until its client is back.
+        rules = ["pattern read #", *(f"topic write fielddaemon/+/{topic}" for topic in topics)]
         (self._folder / "acl").write_text("\n".join([*rules, ""]))
         if now:
             self.process.send_signal(signal.SIGHUP)

@@ -126,7 +126,8 @@ def test_twenty_stations_share_a_broker(tmp_path, simulator, broker, subscribe, 
     until(lambda: all(bench.status.broker.connected for bench in benches.values()))
     online = set()
     while online != benches.keys():  # a status follows its station's subscriptions
-        assert (status := statuses.next())["online"]
+        status = statuses.next()
+        assert status["online"]
         online.add(status["station"])
     for turn in range(5):
         for name in benches:

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from contextlib import closing
 
@@ -41,6 +42,16 @@ def test_a_frozen_reader_sees_one_moment(journal, tmp_path):
         reader.freeze()
         journal.append(Entry("any"))
         assert list(reader.entries("any")) == [first]
+
+
+def test_a_reader_of_a_stopped_journal_notices_a_station_that_writes_under_it(tmp_path):
+    Journal(tmp_path).close()
+    os.utime(tmp_path / "journal.sqlite", (0, 0))
+    with closing(JournalReader(tmp_path)) as reader:
+        with closing(Journal(tmp_path)) as started:
+            started.append(Entry("any"))
+        with pytest.raises(JournalError, match="try again"):
+            reader.last_seq("result")
 
 
 def test_a_key_is_recorded_once(journal):

@@ -60,7 +60,8 @@ def test_everything_goes_over_tls_and_no_secret_gets_out(tmp_path, guarded, simu
     config = write_config(tmp_path, simulator.port, port, more=TLS + LOGIN + "commands = true")
     station = run_station(config, ["env", f"CREDENTIALS_DIRECTORY={credentials}"]).reference(simulator)
     assert station.ask("measure")["ok"]
-    assert "Not authorized" in (refused := until(lambda: station.status()["broker"].get("problem")))
+    refused = until(lambda: station.status()["broker"].get("problem"))
+    assert "Not authorized" in refused
 
     (credentials / "password").write_text(PASSWORD)  # and no restart
     assert len(spectra.next()["reflectance"]) == 2151

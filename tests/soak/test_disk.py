@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.app.station.rig import export, until, write_config
+from tests.app.station.rig import PATIENCE_S, export, until, write_config
 from tests.soak.promise import check_delivery, check_journal, confirmed, length, measure
 from tests.support import COMMAND, refusal
 
@@ -100,6 +100,8 @@ def test_a_full_or_read_only_disk_can_be_exported(card, stopped, run_station):
     subprocess.run(["mount", "-o", "remount,rw", card], check=True)
     fill(card)
     assert len(export(config)) == 1
+    if not (card / "journal.sqlite-wal").exists():
+        assert "has room" in refusal("run", "--config", config, timeout=PATIENCE_S)
     (card / "photos").unlink()
     assert run_station(config).status()["results"] == 1
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-BYTES_PER_MEASUREMENT = 12_500
+BYTES_PER_MEASUREMENT = 12_500  # about 9,700, and room for a sample's columns and events
 LOW_BYTES = 200_000_000  # weeks of measuring, and room for whatever else writes to the card
 _FULL_BYTES = 100_000
 

@@ -34,14 +34,14 @@ def tls_context(settings: MqttSettings) -> ssl.SSLContext:
 def read_password(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            password = as_text(file.read(LONGEST_PASSWORD + 1)).strip("\n")
+            lines = [line for line in as_text(file.read(LONGEST_PASSWORD + 1)).split("\n") if line.strip()]
     except OSError as error:
         raise _unusable(f"password_file {path}", error, "") from error
     except UnicodeDecodeError:
-        password = ""  # the error is dropped, as it holds the file's bytes
-    if not 0 < len(password.encode(errors="replace")) <= LONGEST_PASSWORD or "\n" in password:
+        lines = []  # the error is dropped, as it holds the file's bytes
+    if len(lines) != 1 or len(lines[0].encode()) > LONGEST_PASSWORD:
         raise BrokerError(f"password_file {path} is not one line of UTF-8 text: put only the password in it")
-    return password
+    return lines[0]
 
 
 def explain(error: OSError, tls: bool) -> str:

@@ -1,7 +1,10 @@
 """Commands and factors that come over MQTT."""
 
+import threading
+
 import pytest
 
+from fielddaemon.station.commands import Measure
 from fielddaemon_models.runtime import Model
 from tests.app.station.rig import export, until
 from tests.support import DATASETS, succeeds
@@ -38,6 +41,21 @@ def test_commands_are_answered_once_and_a_retained_one_never_runs(bench, broker,
     assert ask({"command": "undo"})["ok"]
     event = events.next()
     assert (event["event"], event["result_id"], event["seq"]) == ("undo", first["message"]["id"], 1)
+
+
+def test_a_flood_leaves_room_in_the_queue_for_the_operator(bench, broker, subscribe, cleanup):
+    broker.start()
+    replies, status, go_on = subscribe("reply"), subscribe("status"), threading.Event()
+    bench.start(mqtt(broker, "commands = true"))
+    status.next()  # which follows its subscriptions
+    bench.station.before = lambda _: go_on.wait(60)
+    cleanup.callback(go_on.set)
+    for _ in range(50):
+        replies.publish(COMMAND, {"command": "operator"})
+    assert "too many" in replies.next()["text"]
+    measured = bench.station.submit(Measure())
+    go_on.set()
+    assert measured.result().ok
 
 
 def test_commands_are_off_by_default(bench, broker, subscribe):

@@ -1,7 +1,11 @@
 """TLS, client certificates and passwords, against Mosquitto."""
 
 import json
+import socket
+import ssl
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,6 +13,7 @@ import pytest
 import trustme
 
 from fielddaemon.errors import UserError
+from fielddaemon.station.mqtt.connection import Connection
 from fielddaemon.station.mqtt.probe import broker_problem
 from fielddaemon.station.settings import load_settings
 from tests.app.station.rig import listening, until, write_config
@@ -116,10 +121,24 @@ def test_tls_never_falls_back_and_a_passphrase_is_not_waited_for(tmp_path, guard
 def test_a_password_file_as_notepad_saves_it(tmp_path, guarded):
     port = guarded()
     for encoding in "utf-8-sig", "utf-16":
-        (tmp_path / "password").write_bytes(f"{PASSWORD}\r\n\r\n".encode(encoding))
+        (tmp_path / "password").write_bytes(f"{PASSWORD}\r\n \r\n".encode(encoding))
         assert problem(tmp_path, port, TLS + LOGIN) is None
     (tmp_path / "password").write_bytes(PASSWORD.encode("cp1252"))
     assert "UTF-8" in problem(tmp_path, port, TLS + LOGIN)
+
+
+def test_packets_that_share_a_tls_record_are_all_read(tmp_path, cleanup):
+    """Mosquitto gives each its own, but a proxy in front of a broker need not."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    server = cleanup.enter_context(context.wrap_socket(socket.create_server(("127.0.0.1", 0)), server_side=True))
+    accepted = cleanup.enter_context(ThreadPoolExecutor()).submit(server.accept)
+    mqtt = settings(tmp_path, f'host = "127.0.0.1"\nport = {server.getsockname()[1]}\nca_file = "ca.pem"')
+    connection = cleanup.enter_context(closing(Connection(mqtt, "cart-1")))
+    connack, publish = b"\x20\x03\0\0\0", b"\x30\x05\0\x01t\0!"
+    cleanup.enter_context(accepted.result()[0]).sendall(connack + publish)
+    assert until(lambda: connection.wait(0.1) or connection.received(), 20)[0].payload == b"!"
 
 
 def test_the_probe_leaves_a_running_station_alone(bench, broker, subscribe):

@@ -128,10 +128,10 @@ def _latency(rig: Rig, folder: Path, model: Path) -> Row:
                     floor.append(results.packet().timestamp - rig.simulator.sent_at)
             model_s = median(map(float, bare.communicate()[0].split()))
     floor_s = median(floor) - model_s
-    note = (
-        f"floor {1e3 * floor_s:.2f} ms, model {1e3 * model_s:.2f} ms; "
-        f"95th percentile {1e3 * np.quantile(ours, 0.95):.2f} ms, and {1e3 * np.quantile(floor, 0.95):.2f} ms for both"
-    )
+    # The low end shows a quiet machine's figures on a busy one.
+    ends = ("{:.1f} to {:.1f} ms".format(*1e3 * np.quantile(each, [0.05, 0.95])) for each in (ours, floor))
+    note = f"floor {1e3 * floor_s:.2f} ms, model {1e3 * model_s:.2f} ms; "
+    note += "5th to 95th percentile {}, and {} for floor and model".format(*ends)
     return Row("limits", "last byte to a subscriber", median(ours), "2 × floor + model", 2 * floor_s + model_s, note)
 
 

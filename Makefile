@@ -12,7 +12,7 @@ demo: .venv-demo/installed
 test: system-packages lint wheel
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# The tests of tests/soak at full length. They print their figures, and need 3 GB of disk.
+# The tests of tests/soak at full length. They print their figures, and need 1 GB of disk.
 soak: system-packages .venv/installed
 	FIELDDAEMON_SOAK=full $(BIN)/pytest tests/soak -n 2 --dist worksteal --timeout 14400 -rPsfE $(ARGS)
 

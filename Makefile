@@ -28,9 +28,10 @@ lint: .venv/installed
 wheel: .venv/installed
 	tests/check_wheel.sh $(BIN)/python
 
+# Each is a program and, after a colon, its package where that has another name.
 system-packages:
-	@for program in mosquitto chromium faketime strace; do \
-		command -v $$program >/dev/null || missing="$$missing $$program"; \
+	@for program in mosquitto chromium faketime strace systemd-analyze:systemd; do \
+		command -v $${program%:*} >/dev/null || missing="$$missing $${program#*:}"; \
 	done; \
 	if [ -n "$$missing" ]; then \
 		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; \

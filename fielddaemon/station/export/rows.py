@@ -16,6 +16,7 @@ from fielddaemon.station.models.factors import ESTIMATE
 from fielddaemon.station.models.predictor import Predictor
 from fielddaemon.station.procedure.readings import Curve
 from fielddaemon.station.samples.history import Sample
+from fielddaemon_models.grid import Resampler
 
 if TYPE_CHECKING:
     from fielddaemon_models.runtime import Model
@@ -174,12 +175,14 @@ def _table(outlines: Iterable[Line], lines: Iterable[Line], first: Sequence[str]
         columns |= dict.fromkeys(cells)
         grids.add(curve.wavelengths.tobytes() if curve else b"")
     bands = np.unique(np.frombuffer(b"".join(grids)))
-    places = {grid: bands.searchsorted(np.frombuffer(grid)) for grid in grids}
+    # With several instruments, each row is filled in at the others' wavelengths, as far as its own reach.
+    resamplers = {grid: Resampler(np.frombuffer(grid), bands) for grid in grids if grid}
     yield [*columns, *(f"{nm:.10g}" for nm in bands)]
     for cells, curve in lines:
         row = np.full(len(bands), np.nan)
         if curve:
-            row[places[curve.wavelengths.tobytes()]] = curve.values
+            resample = resamplers[curve.wavelengths.tobytes()]
+            row[resample.covered] = resample(curve.values[None])[0, resample.covered].round(_DECIMALS)
         yield [*(_cell(cells.get(name)) for name in columns), *row.tolist()]
 
 

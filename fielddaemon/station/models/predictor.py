@@ -1,7 +1,6 @@
 """Models applied side by side, with their answers as the fields of a result."""
 
 import logging
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise, starmap
@@ -28,13 +27,14 @@ class Estimates:
 
     def add(self, model: "Model", predicted: "Predictions") -> None:
         """The first row is the answer. Any others are the positions behind it."""
+        if (withheld := np.isnan(predicted.value)).any():
+            # A mean can look sound although one of its positions is not.
+            self.withhold(model, *predicted.flags[int(withheld.argmax())])
+            return
         name, flags = model.info.name, predicted.flags[0]
         numbers = [float(column[0]) for column in (predicted.value, predicted.low, predicted.high)]
-        if not all(map(math.isfinite, numbers)):
-            self.withhold(model, *flags)
-            return
         self.fields.update(zip(model.columns, numbers, strict=True))
-        if len(parts := predicted.value[1:]) > 1 and np.isfinite(parts).all():
+        if len(parts := predicted.value[1:]) > 1:
             self.fields[f"spread_{name}"] = float(parts.std(ddof=1))
         value, low, high = (f"{number:.4g}" for number in numbers)
         self._describe(model, f"{name} {value} {model.info.unit}".strip() + f" ({low} to {high})", flags)

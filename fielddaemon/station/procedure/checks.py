@@ -6,38 +6,23 @@ from typing import Protocol
 import numpy as np
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.procedure.readings import Curve, Fault, Reference
+from fielddaemon.station.procedure.readings import Curve, Fault
 from fielddaemon.station.procedure.subjects import RULES, Subject
-from fielddaemon_drivers.fieldspec import Settings, dark_corrected
 
 _WINDOWS = (450, 680), (780, 900), (1550, 1750)
 _QUIET_WINDOWS = (450, 950), (1500, 1750)
 
-# Optimising brings every detector to about 30,000 counts.
-FEWEST_WHITE_COUNTS = 1000
-# Counts at 750 nm over those at 675 nm: 0.9 to 1.6 for a panel in sun or lamplight, times 2.6 up for a leaf.
-STEEPEST_PANEL_RED_EDGE = 2.1
-# Water leaves under 0.6 of the light at 1450 nm, in yellow leaves too. A lamp-lit panel has no dip there.
-DEEPEST_PANEL_WATER_BAND = 0.65
 # Leaves reflect 0.35 to 0.6 in the near infrared, and under 0.4 at 1650 nm.
 DARKEST_LEAF, DARKEST_LIT_CLIP = 0.12, 0.005
-DARKEST_PANEL, BRIGHTEST_SAMPLE = 0.75, 1.25
+DARKEST_PANEL, BRIGHTEST_LEAF, BRIGHTEST_SAMPLE = 0.75, 0.85, 1.25
 DARKEST_CLOUDED_PANEL, FLATTEST_CANOPY = 0.4, 0.85
 
 UNLIT = Fault("too_little_light", "Too little light reaches the fibre: switch the lamp on, and take off the cap.")
-NOT_A_PANEL = Fault(
-    "not_a_panel",
-    "This looks like a leaf, not the white panel: put the panel in place and take the reference.",
-)
-TOO_DIM = Fault(
-    "too_little_light",
-    "Too little light comes back for a white panel: switch the lamp on, and put the panel in the clip.",
-)
 PANEL = Fault("panel", "This looks like the white panel: put the sample in its place and measure again.")
 EMPTY_CLIP = Fault("empty_clip", "The clip looks empty: put a leaf in it and measure again.")
 TOO_BRIGHT = Fault(
     "too_bright",
-    "The sample is brighter than the white reference: put the panel in place and take a new one.",
+    "The sample is too bright for the white reference: put the panel in place and take a new one.",
 )
 
 
@@ -48,17 +33,6 @@ class Flagged(Protocol):
     def saturated(self) -> tuple[str, ...]: ...
     @property
     def cooler_alarms(self) -> tuple[str, ...]: ...
-
-
-def check_exposure(settings: Settings, subject: Subject, earlier: Settings | None) -> Fault | None:
-    """An empty clip is as flat as a panel, but needs some thirty times as long. `earlier` is the last good white's."""
-    rules = RULES[subject]
-    limit = rules.longest_integration_ms
-    if rules.steady_lamp and earlier:
-        limit = min(limit, 4 * earlier.integration_ms)
-    if settings.integration_ms <= limit:
-        return None
-    return TOO_DIM if rules.steady_lamp else UNLIT
 
 
 def check_detectors(scan: Flagged) -> tuple[Fault, ...]:
@@ -72,26 +46,6 @@ def check_detectors(scan: Flagged) -> tuple[Fault, ...]:
         reason = f"The cooler of {names} gives an alarm: shade the instrument, and check its battery."
         faults.append(Fault("cooler_alarm", reason))
     return tuple(faults)
-
-
-def check_reference(reference: Reference) -> Fault | None:
-    """There is no reflectance yet, so the white is judged by its counts, whatever the lamp and the gains."""
-    white = reference.white
-    if faults := check_detectors(white) + check_detectors(reference.dark):
-        return faults[0]
-    signal = dark_corrected(white, reference.dark, reference.drift_sign)
-    if any(np.percentile(signal[bands], 90) < FEWEST_WHITE_COUNTS for bands in white.instrument.segments):
-        return UNLIT
-    level = Curve(white.instrument.wavelengths, signal).level
-    if level(745, 755) > STEEPEST_PANEL_RED_EDGE * level(670, 680):
-        return NOT_A_PANEL
-    # In sunlight, water vapour darkens 1450 nm too. But it darkens 1360 nm more, which a leaf does not.
-    shoulders = min(level(1270, 1300), level(1620, 1650))
-    if level(1440, 1470) < DEEPEST_PANEL_WATER_BAND * min(shoulders, level(1350, 1370)) and (
-        level(1350, 1370) > DEEPEST_PANEL_WATER_BAND * shoulders
-    ):
-        return NOT_A_PANEL
-    return None
 
 
 def check_sample(reflectance: Curve, subject: Subject = "leaf") -> Fault | None:
@@ -110,7 +64,8 @@ def check_sample(reflectance: Curve, subject: Subject = "leaf") -> Fault | None:
     white = min(levels) > darkest and not shortwave < darkest
     if white and (subject == "leaf" or (subject == "canopy" and min(levels) > FLATTEST_CANOPY * max(levels))):
         return PANEL
-    return None
+    # No leaf is this bright, so the white was too dim: a panel that only half filled the clip.
+    return TOO_BRIGHT if subject == "leaf" and max(levels) > BRIGHTEST_LEAF else None
 
 
 def doubts(reflectance: Curve, splices: Sequence[float], subject: Subject) -> list[str]:

@@ -8,7 +8,7 @@ from fielddaemon.errors import UserError
 from fielddaemon.station.procedure.checks import check_detectors
 from fielddaemon.station.procedure.readings import Curve, Fault, Reading, Reference
 from fielddaemon.station.procedure.states import NEXT_STEP, TRANSITIONS, Change, State
-from fielddaemon_drivers.fieldspec import Scan, Settings
+from fielddaemon_drivers.fieldspec import Scan
 
 # A pulled cable or a change of battery this short does not let the instrument cool.
 STAYS_WARM_S = 120
@@ -29,7 +29,6 @@ class Procedure:
         self._warmup_s = 60 * warmup_minutes
         self._reference_s = 60 * reference_minutes
         self.warning_s = min(WARNING_S, self._reference_s / 5)
-        self.last_exposure: Settings | None = None  # of the last good white on this connection
         self._clock = clock
         self._place = (State.NO_INSTRUMENT, math.inf)  # state and deadline, replaced as one for other threads
         self._session: int | None = None
@@ -60,7 +59,7 @@ class Procedure:
             return
         now = self._clock()
         if self._session is not None:
-            self._lost_at, self.last_exposure = now, None
+            self._lost_at = now
             self._change(Change.LOST)
         self._session = session
         if session is not None:
@@ -94,7 +93,7 @@ class Procedure:
 
     def accept_reference(self, reference: Reference) -> None:
         self._change(Change.REFERENCED, until=self._white_at + self._reference_s)
-        self._reference, self.last_exposure = reference, reference.white.settings
+        self._reference = reference
 
     def judge(self, scan: Scan) -> Reading:
         if self._reference and scan.settings != self._reference.white.settings:

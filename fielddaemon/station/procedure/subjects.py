@@ -14,9 +14,7 @@ Subject = Literal["leaf", "canopy", "other"]
 class Rules:
     reference_minutes: float = 10
     most_drift: float = 0.02  # of the panel, beyond which a check voids the reference
-    # Real panels optimise to under 100 ms. Far beyond this there is no light, and a reference would take hours.
-    longest_integration_ms: float = 2200
-    steady_lamp: bool = False  # so a white that is far dimmer than the last is no panel
+    steady_lamp: bool = False  # so each white must resemble the last
     # Real leaves have steps of up to 0.014, and second differences of about 0.0001 (0.002 from an imager).
     largest_step: float = 0.02
     most_noise: float = 0.003
@@ -24,7 +22,7 @@ class Rules:
 
 
 RULES: dict[Subject, Rules] = {
-    "leaf": Rules(longest_integration_ms=600, steady_lamp=True),
+    "leaf": Rules(steady_lamp=True),
     # Sunlight drifts, water vapour takes out whole bands, and each detector's fibres see different plants.
     "canopy": Rules(
         reference_minutes=5,

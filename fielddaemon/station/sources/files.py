@@ -1,6 +1,7 @@
 """From a file in the watched folder to a result."""
 
 import hashlib
+import logging
 from pathlib import Path
 
 from fielddaemon.station.commands import TakeFile
@@ -16,6 +17,8 @@ from fielddaemon_drivers.files import DamagedFile, NoReflectance, NotASpectrumFi
 
 _NOTHING = Reply(ok=True, text="")  # without words, so the operator hears nothing
 
+log = logging.getLogger(__name__)
+
 
 class Files:
     def __init__(self, settings: FolderSettings, journal: Journal, recorder: Recorder) -> None:
@@ -30,6 +33,7 @@ class Files:
         except FileNotFoundError:
             return _NOTHING
         except NotASpectrumFile:
+            log.info("Passed over %s, which is not an instrument file.", self._name(path))
             capture = None
         except (DamagedFile, NoReflectance, OSError) as error:
             if not command.last_try and not isinstance(error, NoReflectance):

@@ -9,11 +9,12 @@ from fielddaemon.station.commands import CheckPanel, Measure, Retake, Step, Take
 from fielddaemon.station.journal.entry import new_id
 from fielddaemon.station.journal.scans import pack_reading, reference_entry
 from fielddaemon.station.messages import PanelChecked, Reply
-from fielddaemon.station.procedure.checks import check_exposure, check_reference, panel_drift
+from fielddaemon.station.procedure.checks import panel_drift
 from fielddaemon.station.procedure.machine import Procedure
 from fielddaemon.station.procedure.readings import Reading, Reference
 from fielddaemon.station.procedure.states import EXPIRING, NEXT_STEP, State
 from fielddaemon.station.procedure.subjects import RULES, Subject
+from fielddaemon.station.procedure.white import SteadyLamp, check_exposure, check_reference
 from fielddaemon.station.samples.events import Events
 from fielddaemon.station.samples.recorder import Capture, Recorder
 from fielddaemon.station.spectrometer.settings import SpectrometerSettings
@@ -38,6 +39,7 @@ class SpectrometerActions:
         self._spectrometer = spectrometer
         self._procedure = procedure
         self._subject = subject
+        self._lamp = SteadyLamp() if RULES[subject].steady_lamp else None
         self._events = events
         self._recorder = recorder
 
@@ -100,7 +102,7 @@ class SpectrometerActions:
             dark = self._dark(session)
         else:
             exposure = self._within(session, FieldSpec.optimise)
-            if fault := check_exposure(exposure, self._subject, self._procedure.last_exposure):
+            if fault := check_exposure(exposure):
                 raise UserError(fault.reason)
             dark = self._dark(session)
             white = self._within(session, lambda driver: driver.acquire(self._settings.reference_scans))
@@ -113,7 +115,7 @@ class SpectrometerActions:
 
     def _adopt(self, reference: Reference) -> Reply:
         capped = self._procedure.phase.state is State.NEEDS_CAP
-        fault = check_reference(reference)
+        fault = check_reference(reference) or (self._lamp.check(reference) if self._lamp else None)
         self._events.journal.append(replace(reference_entry(reference, fault), time=self._events.clock.now().time))
         if fault:
             self._procedure.void_reference()

@@ -5,8 +5,9 @@ import struct
 import numpy as np
 import pytest
 
-from fielddaemon.station.procedure.checks import check_exposure, check_reference, check_sample, doubts
+from fielddaemon.station.procedure.checks import check_sample, doubts
 from fielddaemon.station.procedure.readings import Curve, Reference
+from fielddaemon.station.procedure.white import SteadyLamp, check_reference
 from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
 from tests.support import DATASETS, SHARED
@@ -32,14 +33,14 @@ def real_white(name):
     return np.frombuffer(raw, "<f8", len(NM), block + 20 + description)
 
 
-def as_white(signal):
+def as_white(signal, check=check_reference, index=1):
     instrument = Instrument(1, 3.0, (1000, 1800))
     floor = np.where(NM <= 1000, 1800, 0)
     dark, white = (
-        Scan(counts.astype(np.float32), 1800, Settings(1, (99, 99), (2048, 2048)), 10, instrument)
+        Scan(counts.astype(np.float32), 1800, Settings(index, (99, 99), (2048, 2048)), 10, instrument)
         for counts in (floor, floor + signal)
     )
-    fault = check_reference(Reference("", dark, white, -1))
+    fault = check(Reference("", dark, white, -1))
     return fault and fault.flag
 
 
@@ -102,9 +103,21 @@ def test_the_checks_follow_the_subject(level, leaf, canopy, other):
     assert [fault and fault.flag for fault in faults] == [leaf, canopy, other]
 
 
-@pytest.mark.parametrize("index", [-1, 1, 2])  # 8.5, 34 and 68 ms, as in the real files
-def test_a_clip_s_black_backing_needs_too_long_to_be_a_panel(index):
-    panel, backing = (Settings(each, (99, 99), (2048, 2048)) for each in (index, index + 4))
-    assert check_exposure(panel, "leaf", None) is check_exposure(panel, "leaf", panel) is None
-    assert check_exposure(backing, "leaf", panel)
-    assert check_exposure(backing, "canopy", panel) is None  # that is a cloud
+@pytest.mark.parametrize("name", FILES)
+def test_under_a_lamp_a_white_must_resemble_the_last(name, leaves):
+    white, check = real_white(name), SteadyLamp().check
+    assert as_white(white, check) is as_white(white * 0.8, check) is as_white(white, check, index=2) is None
+    for leaf in leaves[::20]:
+        assert as_white(white, check) is None
+        assert as_white(white * (0.8 + 0.2 * leaf), check) == "not_a_panel"
+    assert as_white(white, check, index=5) == "too_little_light"  # a clip's black backing
+    assert as_white(white, check, index=5) is None  # or, if the operator insists, another lamp
+
+
+def test_a_lamp_that_is_weak_in_the_infrared_will_do(leaves):
+    lamp = 40000 * np.exp(-(((NM - 800) / 400) ** 2)) + 300
+    assert (as_white(lamp), as_white(lamp * leaves[0])) == (None, "not_a_panel")
+
+
+def test_leaves_against_a_half_filled_white_are_rejected(leaves):
+    assert check_sample(Curve(NM, leaves[0] / 0.52)).flag == "too_bright"

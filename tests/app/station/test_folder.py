@@ -4,9 +4,11 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 
 from fielddaemon.station.sources import folder
+from fielddaemon_drivers.files import read_file
 from tests.app.station.rig import until
 from tests.support import SHARED
 
@@ -83,3 +85,14 @@ def test_radiance_is_rejected_by_name_and_a_lost_folder_is_reported(bench, inbox
     (result,) = results(bench, 1)
     assert (result["flags"], "v7sample00000.asd holds radiance" in result["reason"]) == ("no_reflectance", True)
     assert bench.status.folder.connected
+
+
+def test_an_export_from_several_instruments_has_no_holes(bench, inbox):
+    for file in (LEAF, MAPLE):
+        shutil.copy(file, inbox)
+    results(watch(bench), 2)
+    for row in bench.rows():
+        spectrum = read_file(next(inbox.glob(f"{row['sample_id']}.*")))
+        bands = np.array([(float(name), value) for name, value in row.items() if name[0].isdigit()])
+        nm, exported = bands[(bands[:, 0] > 450) & (bands[:, 0] < 2300)].T
+        np.testing.assert_allclose(exported, np.interp(nm, spectrum.wavelengths, spectrum.reflectance), atol=0.005)

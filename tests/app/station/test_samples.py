@@ -160,3 +160,11 @@ def test_a_full_disk_moves_nothing_and_the_meter_does_not_go_to_the_leaf_before(
     listed.measure()
     listed.simulator.inject(Fault("error"))
     assert (listed("measure").message, listed("meter", value=40).ok) == (None, False)
+
+
+def test_one_half_covered_position_withholds_the_value_until_it_is_retaken(bench, spad_model, six_species):
+    leaf = six_species.reflectance[0]
+    bench.start(THREE, models=[spad_model])
+    *_, complete = (bench.measure(leaf=leaf * share) for share in (1, 0.5, 1))
+    assert (complete["accepted"], complete["flags_spad"], "pred_spad" in complete) == (True, "outside_domain", False)
+    assert "pred_spad" in bench("retake").message

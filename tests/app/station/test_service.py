@@ -16,7 +16,7 @@ from fielddaemon.station.commands import Measure
 from fielddaemon.station.core import Core
 from fielddaemon.station.daemon import longest_s
 from fielddaemon.station.messages import Reply
-from fielddaemon.station.procedure.subjects import RULES
+from fielddaemon.station.procedure.white import LONGEST_INTEGRATION_MS
 from fielddaemon.station.spectrometer.settings import SpectrometerSettings
 from fielddaemon_drivers.simulator import Fault
 from tests.app.station.rig import PATIENCE_S, until, write_config
@@ -94,7 +94,7 @@ def test_a_failure_around_a_command_is_answered_and_the_loop_goes_on():
 @pytest.mark.parametrize("scans", [1, 25, 1000])
 def test_the_slowest_acquisition_that_the_procedure_allows_is_given_its_time(scans):
     settings = SpectrometerSettings(host="127.0.0.1", scans=scans, reference_scans=scans)
-    scan_s = scans * max(rules.longest_integration_ms for rules in RULES.values()) / 1000
+    scan_s = scans * LONGEST_INTEGRATION_MS / 1000
     assert all(longest_s(name, settings) > scan_s for name in ("measure", "retake", "check"))
     assert all(longest_s(name, settings) > 2 * scan_s + 90 for name in ("reference", "step"))
     assert longest_s("undo", settings) == 0

@@ -151,7 +151,9 @@ class Journal(JournalReader):
 
     def remember(self, name: str, value: object, synced: bool = True) -> None:
         with self.transaction(synced):
-            self.run("INSERT OR REPLACE INTO memory VALUES (?, ?)", [name, json.dumps(value)])
+            # In place, which leaves the index's page out of the commit.
+            query = "INSERT INTO memory VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = ?2"
+            self.run(query, [name, json.dumps(value)])
 
     @contextmanager
     def transaction(self, synced: bool = True) -> Iterator[None]:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 
 from fielddaemon_models.chain import Chain
 from fielddaemon_models.recipes import Recipe
@@ -16,7 +16,7 @@ from fielddaemon_models.regressors.committee.estimator import _refit
 from fielddaemon_models.regressors.committee.search import RBF_GAMMA, Member, kernel
 from fielddaemon_models.runtime import Model
 from fielddaemon_models.training import train
-from tests.models.leaves import dataset, rms, tobacco
+from tests.models.leaves import coarse_tobacco, dataset, rms, tobacco
 
 LEAVES = [
     ("tobacco_leaf_nitrogen", "n_pct"),
@@ -65,13 +65,14 @@ def test_new_leaves_all_get_a_value_and_95_in_100_lie_within_their_intervals():
 
 @pytest.mark.parametrize("max_bands", [None, 20])
 @pytest.mark.parametrize("case", LEAVES)
-def test_a_4_percent_step_at_any_splice_moves_nothing(case, max_bands):
+def test_a_4_percent_step_at_any_splice_hardly_moves_a_prediction(case, max_bands):
     model, new = model_and_new_leaves(*case, max_bands)
     nm = new.wavelengths
     before = model.predict(new.x, nm).value
     for stretch in (nm <= 1000, nm >= 1000, nm > 1800, nm > 1830, (nm > 1000) & (nm <= 1800)):
         after = model.predict(new.x * np.where(stretch, 1.04, 1), nm).value
-        assert np.abs(after - before).max() < 0.01 * model.info.validation.rmse
+        # The other detectors are scaled to meet the first, so only its gain remains, as overall brightness.
+        assert np.abs(after - before).max() < (0.5 if stretch[0] else 0.01) * model.info.validation.rmse
 
 
 @pytest.mark.parametrize("max_bands", [None, 20])
@@ -138,6 +139,27 @@ def test_the_compact_form_is_small_and_nearly_as_good():
         rms(model.predict(new.x, new.wavelengths).value - new.y) for model in (Model(training.file), full)
     )
     assert compact_rmse < 1.15 * full_rmse
+
+
+def test_a_trait_that_shows_as_brightness_is_learned():
+    leaves = coarse_tobacco(5)
+    assert trained(dataclasses.replace(leaves, y=leaves.x[:, 100])).info.validation.r2 > 0.99
+
+
+@pytest.mark.parametrize("max_bands", [None, 10])
+def test_bands_that_vary_only_by_rounding_are_not_magnified(max_bands):
+    leaves = coarse_tobacco(5)[np.arange(131) % 2 == 0]
+    for x in (np.where(leaves.wavelengths < 500, 0.05, leaves.x), np.outer(leaves.y / 5, leaves.x[0])):
+        assert trained(dataclasses.replace(leaves, x=x), max_bands).info.validation.r2 > 0.6
+
+
+def test_a_value_far_beyond_anything_in_training_is_withheld():
+    leaves = coarse_tobacco()
+    model = Model(train(leaves, Recipe("mlr", "", [{"method": "mlr"}]), target="y").file)
+    slopes = LinearRegression().fit(leaves.x, leaves.y).coef_
+    nudged = leaves.x[:1] + np.outer([0, 40], slopes / (slopes @ slopes))
+    assert np.abs(nudged - leaves.x[0]).max() < 0.005
+    assert ["outside_domain" in flags for flags in model.predict(nudged, leaves.wavelengths).flags] == [False, True]
 
 
 def test_fifteen_samples_are_enough_for_an_honest_model():

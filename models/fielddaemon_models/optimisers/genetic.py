@@ -3,8 +3,8 @@
 import numpy as np
 
 from fielddaemon_models.arrays import Floats
-from fielddaemon_models.optimisers.optimiser import Optimiser, Swarm
 from fielddaemon_models.base import Share
+from fielddaemon_models.optimisers.optimiser import Optimiser, Swarm
 
 
 class RealGA(Optimiser):

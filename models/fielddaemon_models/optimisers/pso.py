@@ -3,9 +3,8 @@
 import numpy as np
 
 from fielddaemon_models.arrays import Floats
-from fielddaemon_models.base import Positive
+from fielddaemon_models.base import Positive, Share
 from fielddaemon_models.optimisers.optimiser import Optimiser, Swarm
-from fielddaemon_models.base import Share
 
 # The longest step, as a share of the bounds.
 _TOP_SPEED = 0.2

@@ -9,6 +9,7 @@ from fielddaemon_models.base import Count, Estimator, Regressor, Seed, Wavelengt
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.preprocessing.scaling import StandardScore
 from fielddaemon_models.regressors.committee import KELMCommittee
+from fielddaemon_models.regressors.committee.views import rounding_variance
 from fielddaemon_models.regressors.elm import ELM
 
 _BLENDS = 1500
@@ -42,15 +43,17 @@ class Compact(Regressor):
         self.chosen_views_ = list(teacher.means_)[:_VIEWS] if self.views_ else []
         lessons = _blends(x, np.random.default_rng(self.random_state))
         answers = teacher.forward(lessons)[:, 0]
-        candidates = self._candidates(lessons)
-        self.bands_ = _forward_selection(candidates, answers, self.max_bands)
+        candidates = np.hstack(self._parts(lessons))
+        parts = self._parts(x)
+        varies = np.concatenate([part.var(axis=0) > rounding_variance(part) for part in parts])
+        self.bands_ = _forward_selection(candidates * varies, answers, self.max_bands)
         self.student_ = ELM(hidden=_HIDDEN, random_state=self.random_state).fit(candidates[:, self.bands_], answers)
 
-    def _candidates(self, x: Values) -> Values:
-        return np.hstack(list(map(self.views_.of(x), self.chosen_views_))) if self.views_ else x
+    def _parts(self, x: Values) -> list[Values]:
+        return list(map(self.views_.of(x), self.chosen_views_)) if self.views_ else [x]
 
     def forward(self, x: Values) -> Values:
-        return self.student_.forward(self._candidates(x)[:, self.bands_])
+        return self.student_.forward(np.hstack(self._parts(x))[:, self.bands_])
 
     def used_grid(self) -> Floats:
         grids = [self.grid_[view.start : view.stop] for view in self.chosen_views_] or [self.grid_]
@@ -65,7 +68,8 @@ def _blends(x: Floats, random: np.random.Generator) -> Floats:
     blends: Floats = (
         base + _STEP * (toward - away) + _ROUGHNESS * detail.std(axis=0) * random.standard_normal(base.shape)
     )
-    return blends
+    # A band that is always positive stays so, or its logarithm would swamp the lesson.
+    return np.maximum(blends, np.where(x.min(axis=0) > 0, x.min(axis=0) / 2, -np.inf))
 
 
 def _forward_selection(x: Floats, y: Floats, count: int) -> Indices:

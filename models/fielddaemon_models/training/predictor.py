@@ -12,6 +12,9 @@ from fielddaemon_models.training.domain import FactorDomain, SpectralDomain
 from fielddaemon_models.training.interval import Interval
 from fielddaemon_models.training.samples import Samples
 
+# A value this many times the training range beyond that range is a model gone astray, whatever the input looks like.
+_FURTHEST = 3
+
 
 class Predictor:
     def __init__(self, steps: Sequence[Estimator], samples: Samples, seed: int) -> None:
@@ -23,6 +26,7 @@ class Predictor:
         self.domain.fit(self.chain.cleaned(samples.x))
         # A concentration cannot be negative, but a quantity that has been may be again.
         self._least = 0.0 if samples.y.min() >= 0 else -np.inf
+        self._middle, self._reach = (samples.y.min() + samples.y.max()) / 2, (0.5 + _FURTHEST) * np.ptp(samples.y)
 
     def assess(self, x: Values) -> tuple[Values, Values, Values]:
         """The value, the novelty and the excess (see `domain`), each as a column."""
@@ -33,6 +37,7 @@ class Predictor:
     def outputs(self, x: Values, interval: Interval) -> list[Values]:
         """Value, low, high and distance. The first three are NaN outside the domain, or if an input is missing."""
         value, novelty, excess = self.assess(x)
+        excess = np.maximum(excess, np.abs(value - self._middle) / self._reach)
         # Novelty is NaN for a missing input, whatever a runtime's Max makes of NaN.
         gate = np.where(excess + 0 * novelty <= 1, 0.0, np.nan)
         half = interval.half_width(value, novelty)

@@ -9,7 +9,7 @@ from fielddaemon_models.base import Count, Regressor, Seed, Trial, Wavelengths
 from fielddaemon_models.graph.tensor import Values, alongside, dot_rows, padded, row_mean
 from fielddaemon_models.regressors.committee.link import Link
 from fielddaemon_models.regressors.committee.search import RBF_GAMMA, Member, average_errors, kernel, search
-from fielddaemon_models.regressors.committee.views import View, Views
+from fielddaemon_models.regressors.committee.views import View, Views, rounding_variance
 
 _ROWS_AT_ONCE = 2000
 
@@ -41,7 +41,8 @@ class KELMCommittee(Regressor):
 
         self.mean_ = y.mean()
         y = y - self.mean_
-        tried = search(centres, self.views_.all, self.views, y[rows], groups[rows])
+        rounding = {view: rounding_variance(mean[None]) for view, mean in means.items()}
+        tried = search(centres, rounding, self.views, y[rows], groups[rows])
         self.trials_ = [Trial(self._label(each), each.rmse, each.share) for each in tried]
         members = sorted((each for each in tried if each.share), key=lambda each: -each.share)
         # The views in use, best first.

@@ -13,7 +13,6 @@ import numpy as np
 
 from fielddaemon_models.arrays import Floats, Indices, in_32_bits
 from fielddaemon_models.numerics.ridge import HeldOut, KernelRidge
-from fielddaemon_models.preprocessing.scaling import reciprocal_spread
 from fielddaemon_models.regressors.committee.views import View
 
 RBF_GAMMA = 0.12
@@ -60,12 +59,17 @@ def average_errors(members: list[Member]) -> Floats:
     return errors
 
 
-def search(look: Callable[[View], Floats], views: list[View], keep: int, y: Floats, groups: Indices) -> list[Member]:
-    """Every member tried, for centred views and a centred target. Those that are not used have a share of 0."""
-    held_out = HeldOut(groups)
+def search(
+    look: Callable[[View], Floats], rounding: dict[View, float], keep: int, y: Floats, groups: Indices
+) -> list[Member]:
+    """Every member tried, for centred views and a centred target. Those that are not used have a share of 0.
+
+    `rounding` has the views to try, each with the variance that means nothing in it.
+    """
+    views, held_out = list(rounding), HeldOut(groups)
 
     def pair(view: View, spectra: Floats, metric: Floats, trust: Floats) -> Iterator[tuple[Member, KernelRidge]]:
-        metric = in_32_bits(metric / (np.mean(spectra**2 @ metric) + 1e-300))
+        metric = in_32_bits(metric / (np.mean(spectra**2 @ metric) + rounding[view] * metric.sum() + 1e-300))
         scaled, target = spectra * np.sqrt(metric), y * trust
         for rbf in (False, True):
             solver = KernelRidge(kernel(scaled, scaled, rbf) * trust * trust[:, None])
@@ -77,7 +81,7 @@ def search(look: Callable[[View], Floats], views: list[View], keep: int, y: Floa
     first, stressed = [], {}
     for view in views:
         spectra = look(view)
-        equalising = reciprocal_spread(spectra.std(axis=0), spectra) ** (2 * _EQUALISING)
+        equalising = (spectra.var(axis=0) + rounding[view]) ** -_EQUALISING
         (linear, solver), (rbf, _) = pair(view, spectra, equalising, np.ones(len(y)))
         first += [linear, rbf]
         stressed[view] = linear.metric * _relevance(spectra, linear, solver)

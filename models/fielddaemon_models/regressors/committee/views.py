@@ -1,7 +1,7 @@
 """The ways of looking at a reflectance spectrum that the default model tries.
 
-Every view ignores overall brightness. That costs no accuracy on real leaves, and makes the model indifferent to a
-drifting lamp, an ageing panel, and (after splice correction) any one detector's gain.
+All but two ignore overall brightness, so a drifting lamp or one detector's gain hardly moves a prediction. Those two
+are there for traits that do show as brightness.
 """
 
 from functools import cached_property
@@ -31,6 +31,7 @@ class _Form(NamedTuple):
 
 _FORMS = {
     "reflectance": _Form("reflectance"),
+    "slope": _Form("slope"),
     "SNV": _Form("reflectance", "mean", "per_spread"),
     "absorbance": _Form("log", "mean_log"),
     "slope / mean": _Form("slope", scale="per_mean"),
@@ -48,6 +49,11 @@ class View(NamedTuple):
     stop: int
 
 
+def rounding_variance(values: Floats) -> float:
+    """Variation this small beside the values themselves is rounding, which scaling must not magnify."""
+    return float(1e-10 * np.mean(values[0] ** 2) + 1e-24)
+
+
 class Views:
     """The views that suit one wavelength grid."""
 
@@ -57,9 +63,9 @@ class Views:
         self.curvature = polynomial_filter(grid, 7, 2, 2)
         bounds = dict.fromkeys(tuple(np.searchsorted(grid, region).tolist()) for region in _REGIONS_NM)
         regions = [(start, stop) for start, stop in bounds if stop - start >= _FEWEST_BANDS]
-        self.all = [View(form, *region) for region in regions for form in _FORMS if form != "reflectance"]
+        self.all = [View(form, *region) for region in regions for form in _FORMS]
         if not regions:
-            # A handful of bands has no shape to differentiate, and cannot spare its brightness.
+            # A handful of bands has no shape to differentiate.
             self.all = [View(form, 0, len(grid)) for form in ("reflectance", "absorbance")]
 
     def label(self, view: View) -> str:

@@ -17,3 +17,6 @@ grep --fixed-strings 'pip install ".[train]"' refusal.txt
 
 env/bin/pip install --quiet --no-compile "$wheel[demo]"
 env/bin/fielddaemon demo
+
+# The demo does not open the page, whose files must be in the wheel too.
+diff <(cd "$OLDPWD/fielddaemon/station/web/static" && ls) <(ls env/lib/*/site-packages/fielddaemon/station/web/static)

@@ -1,5 +1,6 @@
-"""Turn a missing optional library into the command that installs it."""
+"""Import an extra's libraries, or name the command that installs them."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,9 @@ from fielddaemon.errors import UserError
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Wrap the imports that only work with the given extra installed."""
+    # These libraries make very many lasting objects. Searching them for garbage, while they load and again at
+    # exit, would take a fifth of a small training's time.
+    gc.disable()
     try:
         yield
     except ModuleNotFoundError as error:
@@ -16,3 +20,6 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"This command needs {error.name}, which is not installed: "
             f'run pip install ".[{extra}]" in the fielddaemon folder.'
         ) from error
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -55,6 +55,7 @@ def run(port: int) -> None:
             station.before = Hand(station, simulator).prepare
             simulator.conditions.pace = 0.2
             print(f"\nOpen http://{HOST}:{port}/ and keep pressing the big button. Ctrl+C stops the demo.", flush=True)
+            print(f"A dashboard can subscribe at {HOST}:{broker_port}, with MQTT 3.1.1.", flush=True)
             if sys.stdout.isatty():
                 webbrowser.open(f"http://{HOST}:{port}/")
             while True:

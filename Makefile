@@ -4,7 +4,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Debian keeps mosquitto in /usr/sbin, which an ordinary user's PATH lacks.
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: demo test soak bench lint wheel system-packages
+.PHONY: demo test soak bench accuracy lint wheel system-packages
 
 demo: .venv-demo/installed
 	.venv-demo/bin/fielddaemon demo
@@ -18,6 +18,9 @@ soak: system-packages .venv/installed
 
 bench: system-packages .venv/installed
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+accuracy: .venv/installed
+	@$(BIN)/python ../shared/tools/accuracy.py --command $(BIN)/fielddaemon $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ The leaves are the demo's, whose authors are credited in fielddaemon/demo/CREDIT
 
 import json
 import shutil
+import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -72,8 +73,17 @@ def make_journal(path, folder):
         bench.station.journal.mark_delivered("result", 2)
         messages = {topic: bench.station.journal.after(topic, 0, 99) for topic in ("result", "event")}
     shutil.copy(folder / schema.FILE_NAME, path)
+    _forget_folder(path, folder)
     published = {topic: [json.loads(entry.message) for entry in entries] for topic, entries in messages.items()}
     path.with_suffix(".json").write_text(json.dumps(published, indent=1) + "\n")
+
+
+def _forget_folder(path, folder):
+    """The journal remembers where its files lay, which says nothing about the format."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as journal:
+        for _, column, *_ in journal.execute("PRAGMA table_info(memory)").fetchall():
+            journal.execute(f"UPDATE memory SET {column} = replace({column}, ?, '/station')", [str(folder)])
+        journal.execute("VACUUM")
 
 
 if __name__ == "__main__":

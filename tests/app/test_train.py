@@ -4,8 +4,10 @@ import io
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
+from contextlib import suppress
 from html.parser import HTMLParser
 
 import numpy as np
@@ -127,17 +129,28 @@ def test_a_long_search_shows_progress_and_stops_cleanly_on_ctrl_c(tmp_path):
     )
     terminal, its_end = pty.openpty()
     arguments = ["train", TOBACCO, "--target", "n_pct", "--recipe", recipe, "-o", tmp_path / "m.onnx"]
-    environment = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen([*COMMAND, *arguments], stderr=its_end, start_new_session=True, env=environment) as process:
-        os.close(its_end)
+    process = subprocess.Popen(
+        [*COMMAND, *arguments],
+        stderr=its_end,
+        start_new_session=True,
+        env=os.environ | {"TERM": "xterm"},
+        # A shell has its background jobs ignore Ctrl-C, and the tests may be one.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(its_end)
+    try:
         shown = b""
-        while b"0:00:03" not in shown:
+        while not re.search(rb"0:00:(0[3-9]|[1-5])", shown):
             shown += os.read(terminal, 4096)
         os.killpg(process.pid, signal.SIGINT)
-        # The terminal closes only when the workers have gone too.
-        with pytest.raises(OSError, match="Input/output"):  # noqa: PT012
-            while True:
-                shown += os.read(terminal, 4096)
+        # Reading fails when the terminal closes, which is when the workers have gone too.
+        with suppress(OSError):
+            while more := os.read(terminal, 4096):
+                shown += more
+        process.wait(30)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
     assert process.returncode == 130
     assert b"Training" in shown
     assert b"Traceback" not in shown

@@ -16,7 +16,8 @@ class Axis:
 
     def __init__(self, label: str, values: ArrayLike, names: Sequence[str] = ()) -> None:
         self.label = label
-        low, high = float(np.min(values)), float(np.max(values))
+        spanned = np.asarray(values, dtype=np.float64)
+        low, high = float(spanned.min()), float(spanned.max())
         margin = 0.5 if names else 0.04 * (high - low) or 1
         self.low, self.high = low - margin, high + margin
         rough = (self.high - self.low) / 8

@@ -36,8 +36,8 @@ class Filter:
     """Output band `outputs[i]` gains `weights[i]` times input band `inputs[i]`. The three arrays broadcast."""
 
     def __init__(self, inputs: Indices, outputs: Indices, weights: Floats, width: int) -> None:
-        inputs, outputs, weights = (each.ravel() for each in np.broadcast_arrays(inputs, outputs, weights))
-        self.matrix = sparse.csc_array((weights, (inputs, outputs)), shape=(width, outputs.max() + 1))
+        rows, columns, values = (each.ravel() for each in np.broadcast_arrays(inputs, outputs, weights))
+        self.matrix = sparse.csc_array((values, (rows, columns)), shape=(width, outputs.max() + 1))
         self.matrix.eliminate_zeros()
         self._blocks = list(dense_blocks(self.matrix))
 

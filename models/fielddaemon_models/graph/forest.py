@@ -58,4 +58,5 @@ def _last_to_the_left(thresholds: Floats) -> Floats:
     below = np.where(nearest > thresholds, float32_below(nearest), nearest)
     halfway = (below.astype(np.float64) + np.nextafter(below, np.float32(np.inf))) / 2
     # Halfway itself rounds to whichever neighbour is even.
-    return np.where(halfway.astype(np.float32) > below, np.nextafter(halfway, -np.inf), halfway)
+    last: Floats = np.where(halfway.astype(np.float32) > below, np.nextafter(halfway, -np.inf), halfway)
+    return last

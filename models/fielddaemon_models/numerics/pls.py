@@ -83,7 +83,8 @@ class SampleForm:
 
     def predictions(self) -> Floats:
         """Every sample's prediction (..., components, samples) with 1, 2, ... components."""
-        return running(self._steps)[..., 1:, :] @ self._scores
+        predictions: Floats = running(self._steps)[..., 1:, :] @ self._scores
+        return predictions
 
     def sample_weights(self, counts: slice = slice(None)) -> Floats:
         """(..., components, samples), which times X gives the coefficients. `counts` picks among the components."""
@@ -91,7 +92,8 @@ class SampleForm:
         # Undo the orthogonalisation, so that the steps apply to the residuals from which the scores were made.
         for index in range(weights.shape[-1] - 1, 0, -1):
             weights[..., :index] -= weights[..., index, None] * self._overlaps[..., None, 1 : index + 1, index + 1]
-        return weights @ self._residuals
+        dual: Floats = weights @ self._residuals
+        return dual
 
 
 def running(steps: Floats) -> Floats:
@@ -108,7 +110,8 @@ def resampled(x: Floats, y: Floats, fitted: Mask, components: int) -> Iterator[t
     total, size = float(np.vdot(x, x)), max(100, BATCH // (samples * components))
 
     def kernel_times(rows: Floats) -> Floats:
-        return rows @ x @ x.T if kernel is None else rows @ kernel
+        product: Floats = rows @ x @ x.T if kernel is None else rows @ kernel
+        return product
 
     for first in range(0, len(fitted), size):
         batch = slice(first, first + size)

@@ -114,7 +114,7 @@ class SubsetScorer:
         inside = subsets[:, pool[:-1]].astype(np.float64)
 
         def product(directions: Floats) -> Floats:
-            result = directions @ gram[:, :-1, :-1]
+            result: Floats = directions @ gram[:, :-1, :-1]
             result *= inside
             return result
 
@@ -169,7 +169,7 @@ def padded(subsets: Mask) -> tuple[Indices, Indices]:
 
 def _training_grams(blocks: Floats) -> Floats:
     """(..., folds, rows, rows): the cross-products of the samples outside each fold, about their own mean."""
-    taken = blocks[..., :-1] @ blocks[..., :-1].mT
+    taken: Floats = blocks[..., :-1] @ blocks[..., :-1].mT
     shifts = blocks[..., -2].copy()
     whole = taken.sum(axis=-3) - shifts.mT @ shifts
     np.subtract(whole[..., None, :, :], taken, out=taken)
@@ -194,7 +194,7 @@ def _through_samples(rows: Floats, directions: Floats) -> Floats:
 
 def _updated(kernel: Floats, rows: Floats, signs: Floats, residuals: Floats) -> Floats:
     """The product with a kernel to which each model adds rows of its own, or from which it takes them."""
-    product = (residuals.reshape(-1, len(kernel)) @ kernel).reshape(residuals.shape)
+    product: Floats = (residuals.reshape(-1, len(kernel)) @ kernel).reshape(residuals.shape)
     weights = residuals @ rows.mT * signs
     product += weights * rows if rows.shape[1] == 1 else weights @ rows
     return product

@@ -48,7 +48,7 @@ class KELM(Tunable):
         s_range = (self.S, self.S) if self.S else self.S_range or _S_RANGE_PER_BAND * x.shape[1]
         lower, upper = np.transpose([c_range, s_range])
         if self.optimiser:
-            bounds = np.log([lower, upper])
+            bounds = np.log(lower), np.log(upper)
             surface = error_surface(distances, y, held_out, bounds[0], bounds[1])
             lower = upper = np.exp(self.optimiser.minimise(surface, bounds[0], bounds[1], self.random_state).position)
         cs, widths = map(np.geomspace, lower, upper, np.where(lower < upper, _GRID, 1))

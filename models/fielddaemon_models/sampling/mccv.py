@@ -30,7 +30,7 @@ class MCCV(RowFilter):
 
     def _outliers(self, x: Floats, y: Floats, groups: Indices) -> Indices:
         fitted = resample_masks(groups, self.resamples, self.share, np.random.default_rng(self.random_state))
-        most = max(1, min(self.components, x.shape[1], fitted.sum(axis=1).min() - 1))
+        most = max(1, min(self.components, x.shape[1], int(fitted.sum(axis=1).min()) - 1))
         sums, squares = np.zeros((2, most, len(y)))
         for batch, fit in resampled(centred(x), y, fitted, most):
             misses = fit.predictions()

@@ -93,7 +93,7 @@ def train(
         validation=validation,
         validation_method=method(samples, folds),
         test=None if test_samples is None or test_predicted is None else scores(test_samples.y, test_predicted),
-        has_skill=has_skill(validation, samples.repeats.max() + 1),
+        has_skill=has_skill(validation, int(samples.repeats.max()) + 1),
         samples=len(samples.y),
         data_sha256=samples.sha256(),
         seed=seed,

@@ -44,7 +44,7 @@ class Member:
 
 
 def kernel(a: Floats, b: Floats, rbf: bool) -> Floats:
-    result = a @ b.T
+    result: Floats = a @ b.T
     if rbf:
         result -= 0.5 * np.einsum("ij,ij->i", a, a)[:, None]
         result -= 0.5 * np.einsum("ij,ij->i", b, b)

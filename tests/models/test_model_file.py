@@ -35,6 +35,13 @@ def test_plain_onnxruntime_gives_what_the_estimators_gave(training):
     assert ((low < value) & (value < high)).all()
 
 
+def test_a_model_too_large_to_prepare_at_load_gives_the_same_values(training, monkeypatch):
+    monkeypatch.setattr("fielddaemon_models.runtime.model._LARGEST_PREPARED", 0)
+    leaves = tobacco()
+    value = Model(training.file).predict(leaves.x, leaves.wavelengths).value
+    np.testing.assert_allclose(value, training.predictor.chain.predict(leaves.x), rtol=0, atol=1e-6 * leaves.y.std())
+
+
 @pytest.mark.parametrize("grid", [np.arange(350.0, 2501, 2), np.arange(380.3, 2480, 1.4)])
 def test_another_grid_is_resampled(training, grid):
     leaves, model = tobacco(), Model(training.file)

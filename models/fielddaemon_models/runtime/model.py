@@ -20,6 +20,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 LARGEST_FILE = 128 * 2**20
+# onnxruntime works out a graph's constants at load, and holds every step of that at once. For a larger file this
+# would not fit a station's memory, so they are worked out at each call instead, which adds a few milliseconds.
+_LARGEST_PREPARED = 600 * 2**10
 # Keeps the graph's intermediate arrays within the processor's cache, however long the table.
 ROWS_AT_ONCE = 128
 
@@ -46,6 +49,9 @@ class Model:
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
+        if len(content) > _LARGEST_PREPARED:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+            options.enable_mem_pattern = False
         try:
             self._session = onnxruntime.InferenceSession(
                 content, options, providers=["CPUExecutionProvider"], enable_fallback=False

@@ -11,6 +11,7 @@ from fielddaemon.cli.extras import needs_extra
 from fielddaemon.cli.modelling import Factors, Group, Seed, Target, check_output, listed
 from fielddaemon.cli.reading import Data, reads_data
 from fielddaemon.errors import UserError
+from fielddaemon.notices import tell
 
 if TYPE_CHECKING:
     from fielddaemon.tables import ReadingOptions
@@ -40,12 +41,12 @@ def compare(
 ) -> None:
     """Rank recipes on the same folds, beside PLSR and the default."""
     with needs_extra("train"):
-        from fielddaemon.cli.progress import progress_bar, tell
+        from fielddaemon.cli.progress import progress_bar
         from fielddaemon.tables.writing import print_csv
         from fielddaemon.training.report import comparison as report
         from fielddaemon.training.samples import read_training_set
         from fielddaemon_models.recipes import Recipe
-        from fielddaemon_models.recipes.choices import default_recipe, grid, shipped_for
+        from fielddaemon_models.recipes.choices import ALL_BANDS, default_recipe, grid, shipped_for
         from fielddaemon_models.training import comparison
 
     check_output(output, ".html")
@@ -53,7 +54,7 @@ def compare(
     rivals = [Recipe.load(name) for name in recipe or []]
     if selectors or regressors:
         preprocessing = Recipe.load(base or ("factors" if on_factors else "spa-kelm"))
-        rivals += grid(preprocessing, listed(selectors or "none"), listed(regressors or "kelm"))
+        rivals += grid(preprocessing, listed(selectors or ALL_BANDS), listed(regressors or "kelm"))
     elif base:
         raise UserError("--base is for a grid: add --selectors or --regressors, or use --recipe.")
     chosen = read_training_set(data, reading, target, group=group, factors=listed(factors))

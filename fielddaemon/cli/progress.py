@@ -1,15 +1,10 @@
-"""Messages and progress, on stderr."""
+"""A progress bar, on stderr."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
-
-
-def tell(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 @contextmanager

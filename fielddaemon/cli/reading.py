@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from fielddaemon.notices import tell
+
 Command = Callable[..., None]
 Data = Annotated[list[Path], typer.Argument(help="Tables, instrument files, or folders of them.")]
 
@@ -32,10 +34,6 @@ _READING = {
 }
 
 
-def _tell(message: str) -> None:
-    typer.echo(message, err=True)
-
-
 def reads_data(joins: bool) -> Callable[[Command], Command]:
     """Give a command these options. They reach it as one `ReadingOptions`, in its parameter `reading`."""
     options = (_JOINING if joins else {}) | _READING
@@ -44,7 +42,7 @@ def reads_data(joins: bool) -> Callable[[Command], Command]:
         def with_options(**arguments: Any) -> None:
             from fielddaemon.tables import ReadingOptions
 
-            reading = ReadingOptions(**{name: arguments.pop(name) for name in options}, tell=_tell)
+            reading = ReadingOptions(**{name: arguments.pop(name) for name in options}, tell=tell)
             command(**arguments, reading=reading)
 
         own = [each for each in inspect.signature(command).parameters.values() if each.name != "reading"]

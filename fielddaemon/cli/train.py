@@ -10,6 +10,7 @@ from fielddaemon.cli.extras import needs_extra
 from fielddaemon.cli.modelling import Factors, Group, Seed, Target, check_output, listed
 from fielddaemon.cli.reading import Data, reads_data
 from fielddaemon.errors import UserError
+from fielddaemon.notices import tell
 
 if TYPE_CHECKING:
     from fielddaemon.tables import ReadingOptions
@@ -43,7 +44,7 @@ def train(
 ) -> None:
     """Train and validate a model, and write a report beside it."""
     with needs_extra("train"):
-        from fielddaemon.cli.progress import progress_bar, tell
+        from fielddaemon.cli.progress import progress_bar
         from fielddaemon.training.report import training_report
         from fielddaemon.training.samples import read_training_set
         from fielddaemon.training.summary import summary

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from fielddaemon.demo.broker import embedded_broker, subscription
 from fielddaemon.demo.stage import MODEL, STATION, TARGET, UNIT, station_on_simulator, train
 from fielddaemon.errors import UserError
+from fielddaemon.notices import tell
 from fielddaemon.station.commands import Measure, TakeReference
 from fielddaemon_models.runtime import Model
 
@@ -21,16 +21,16 @@ PREDICTED = f"pred_{TARGET}"
 
 def run() -> None:
     with tempfile.TemporaryDirectory(prefix="fielddaemon-demo-") as name:
-        _say(f"1. {TRAINING}")
+        tell(f"1. {TRAINING}")
         leaves = train(Path(name))
         usual_rmse = Model.load(Path(name) / MODEL).info.validation.rmse
-        _say("\n2. Starting a simulated FieldSpec, an MQTT broker and the station, all on this computer.")
+        tell("\n2. Starting a simulated FieldSpec, an MQTT broker and the station, all on this computer.")
         with (
             embedded_broker() as port,
             subscription(port, TOPIC) as receive,
             station_on_simulator(Path(name), leaves, port) as (station, simulator),
         ):
-            _say(f"3. Taking the white reference, and measuring {len(leaves.ids)} leaves new to the model.\n")
+            tell(f"3. Taking the white reference, and measuring {len(leaves.ids)} leaves new to the model.\n")
             simulator.show("panel")
             if not (reply := station.execute(TakeReference())).ok:
                 raise UserError(reply.text)
@@ -68,7 +68,3 @@ def _report(results: list[dict[str, Any]], laboratory: list[float], usual_rmse: 
         )
     print(f"With no leaf in the clip, the station said: {mistake.get('reason', 'nothing')}")
     print(f"\nThe last leaf's whole message:\n{json.dumps(results[-1])}")
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)

@@ -8,6 +8,7 @@ from fielddaemon.tables.reflectance import unsound_scans
 from fielddaemon.tables.table import Fault, SpectraTable
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.runtime import Model
+from fielddaemon_models.runtime.info import Factor
 
 Row = tuple[str, float | None, float | None, float | None, str]
 
@@ -33,17 +34,17 @@ def checked_against(model: Model, parts: Sequence[SpectraTable]) -> list[Spectra
     return checked
 
 
+def factor_cells(table: SpectraTable, factor: Factor) -> Sequence[float | str]:
+    """A factor's column, read in the same way for training and for prediction."""
+    return table.text(factor.name) if factor.levels else table.numbers(factor.name).tolist()
+
+
 def predicted_rows(model: Model, table: SpectraTable) -> Iterator[Row]:
     """Sample ID, value, low, high and flags."""
     if len(table.faults) == len(table.ids):
         return ((name, None, None, None, table.faults[row].flag) for row, name in enumerate(table.ids))
     if model.info.factors:
-        result = model.predict_factors(
-            {
-                factor.name: table.text(factor.name) if factor.levels else table.numbers(factor.name).tolist()
-                for factor in model.info.factors
-            }
-        )
+        result = model.predict_factors({factor.name: factor_cells(table, factor) for factor in model.info.factors})
     else:
         result = model.predict(table.reflectance, table.wavelengths)
     withheld = {row: ";".join([flag, *result.flags[row]]) for row, flag in unsound_scans(table).items()}

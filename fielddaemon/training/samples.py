@@ -9,6 +9,7 @@ import numpy as np
 from fielddaemon.errors import UserError
 from fielddaemon.tables import ReadingOptions, SpectraTable, read_data
 from fielddaemon.tables.numerals import MISSING, is_missing, to_number
+from fielddaemon.tables.predicting import factor_cells
 from fielddaemon.tables.sources import numbered_apart
 from fielddaemon.tables.stacking import stacked
 from fielddaemon.tables.table import counted, some
@@ -82,7 +83,7 @@ def _usable_samples(
         raise UserError(f"Column {target} is empty: name a column that holds the reference values.")
     described = [_factor(table, name, target, rows) for name in factors]
     if described:
-        x, wavelengths = np.column_stack([factor_values(table, each) for each in described]), None
+        x, wavelengths = np.column_stack([each.encode(factor_cells(table, each)) for each in described]), None
     else:
         x, wavelengths = _present_bands(table, rows, tell)
     if not rows.all():
@@ -147,10 +148,6 @@ def _test_rows(table: SpectraTable, split: str) -> Mask:
             f"say which is the test set with --split {column}=VALUE."
         )
     return np.isin(labels, list(wanted))
-
-
-def factor_values(table: SpectraTable, factor: Factor) -> Floats:
-    return np.array(factor.encode(table.text(factor.name))) if factor.levels else table.numbers(factor.name)
 
 
 def _factor(table: SpectraTable, name: str, target: str, rows: Mask) -> Factor:

@@ -46,10 +46,10 @@ class Chain(Regressor):
 
     def cleaned(self, x: Values) -> Values:
         """The input after the first steps, as far as it is still reflectance."""
-        return _through(self.steps_[: self._cleaning], x)
+        return through(self.steps_[: self._cleaning], x)
 
     def from_cleaned(self, x: Values) -> Values:
-        return _through(self.steps_[self._cleaning :], x)
+        return through(self.steps_[self._cleaning :], x)
 
     def cleaned_grid(self) -> Floats:
         return self.steps_[self._cleaning].grid_
@@ -59,7 +59,7 @@ class Chain(Regressor):
         return grid
 
 
-def _through(steps: Sequence[Estimator], x: Values) -> Values:
+def through(steps: Sequence[Estimator], x: Values) -> Values:
     for step in steps:
         x = step.forward(x)
     return x

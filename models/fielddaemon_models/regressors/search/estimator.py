@@ -8,6 +8,7 @@ from pydantic import Field
 
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Count, Positive, Regressor, Seed, Trial, Wavelengths
+from fielddaemon_models.chain import through
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.numerics.folds import held_out_masks
 from fielddaemon_models.optimisers import Optimiser
@@ -95,9 +96,7 @@ class PreprocessingSearch(Regressor):
 
 
 def _through(options: Sequence[Option], x: Values) -> Values:
-    for _, step in options:
-        x = step.forward(x)
-    return x
+    return through([step for _, step in options], x)
 
 
 def _label(options: Sequence[Option]) -> str:

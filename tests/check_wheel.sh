@@ -19,4 +19,4 @@ env/bin/pip install --quiet --no-compile "$wheel[demo]"
 env/bin/fielddaemon demo
 
 # The demo does not open the page, whose files must be in the wheel too.
-diff <(cd "$OLDPWD/fielddaemon/station/web/static" && ls) <(ls env/lib/*/site-packages/fielddaemon/station/web/static)
+diff <(cd "$OLDPWD/fielddaemon/station/interfaces/web/static" && ls) <(ls env/lib/*/site-packages/fielddaemon/station/interfaces/web/static)

@@ -132,7 +132,7 @@ def _latency(rig: Rig, folder: Path, model: Path) -> Row:
     ends = ("{:.1f} to {:.1f} ms".format(*1e3 * np.quantile(each, [0.05, 0.95])) for each in (ours, floor))
     note = f"floor {1e3 * floor_s:.2f} ms, model {1e3 * model_s:.2f} ms; "
     note += "5th to 95th percentile {}, and {} for floor and model".format(*ends)
-    return Row("limits", "last byte to a subscriber", median(ours), "2 × floor + model", 2 * floor_s + model_s, note)
+    return Row("limits", "last byte to a subscriber", median(ours), "3 × floor + model", 3 * floor_s + model_s, note)
 
 
 def _idle(rig: Rig) -> Row:

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.config.file import read_state_dir
-from fielddaemon.station.control.client import ask
+from fielddaemon.station.interfaces.control.client import ask
+from fielddaemon.station.settings.file import read_state_dir
 
 SUMMARY = "Tell a running station what to do, and wait for the outcome."
 DEFAULT_CONFIG = Path("station.toml")
@@ -179,8 +179,8 @@ def _day(text: str) -> date:
 def _meter_file(
     line: Line, table: Path, value: str, id_column: str | None, in_order: int | None, day: date | None
 ) -> None:
+    from fielddaemon.station.interfaces.control.meter_file import commands_for
     from fielddaemon.station.journal.store import JournalReader
-    from fielddaemon.station.meter.download import commands_for
 
     state_dir = read_state_dir(line.config)
     with closing(JournalReader(state_dir)) as journal:
@@ -215,8 +215,8 @@ def _keys(line: Line) -> None:
 def _page(line: Line, address: str | None) -> None:
     import segno
 
-    from fielddaemon.station.settings import load_settings
-    from fielddaemon.station.web.access import page_address
+    from fielddaemon.station.interfaces.web.access import page_address
+    from fielddaemon.station.settings.station import load_settings
 
     settings = load_settings(line.config)
     if settings.web is None:

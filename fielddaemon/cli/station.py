@@ -25,7 +25,7 @@ def day_option(text: str) -> Any:
 @app.command()
 def run(config: Config = DEFAULT_CONFIG) -> None:
     """Run the station until it is stopped."""
-    from fielddaemon.station import daemon
+    from fielddaemon.station.service import daemon
 
     daemon.run(config)
 
@@ -39,7 +39,7 @@ def doctor(config: Config = DEFAULT_CONFIG) -> None:
     """Check everything that the station needs, without disturbing it, and say what to do about each fault."""
     import logging
 
-    from fielddaemon.station.doctor.checks import examine
+    from fielddaemon.station.service.doctor.checks import examine
 
     logging.disable()  # the findings say it all
     faulty = {}
@@ -64,10 +64,11 @@ def export(
     model: Annotated[list[Path] | None, typer.Option(help="Predict again with this model.")] = None,
 ) -> None:
     """Print the accepted samples as CSV that `train` reads. The station may be running or not."""
-    from fielddaemon.station.config.file import read_state_dir
-    from fielddaemon.station.export import rows, selection
+    from fielddaemon.station.journal import export as rows
+    from fielddaemon.station.journal import selection
     from fielddaemon.station.journal.store import JournalReader
-    from fielddaemon.station.models.shelf import open_models
+    from fielddaemon.station.models.registry import open_models
+    from fielddaemon.station.settings.file import read_state_dir
     from fielddaemon.tables.writing import print_csv
 
     if (date and (since or until)) or raw + estimates + bool(model) > 1:

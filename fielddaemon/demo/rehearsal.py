@@ -1,32 +1,40 @@
-"""`demo --serve`: the page on the simulator, with an unseen hand that puts in the clip whatever each step needs."""
+"""`demo --serve`: the page on the simulator, with an unseen assistant who puts in the clip whatever each step needs."""
 
 import signal
 import sys
 import tempfile
 import time
 import webbrowser
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
 from fielddaemon.demo.broker import HOST, embedded_broker
 from fielddaemon.demo.stage import station_on_simulator, train
 from fielddaemon.demo.tour import TRAINING
-from fielddaemon.station.assembly import Station
-from fielddaemon.station.commands import Command, Measure
+from fielddaemon.station.commands.definitions import Command, Measure
+from fielddaemon.station.commands.station import Station
+from fielddaemon.station.interfaces.web.server import serving
+from fielddaemon.station.messages import Reply
+from fielddaemon.station.settings.sections import WebSettings
 from fielddaemon_drivers.simulator import Simulator
 
 # By attempt, so that the visitor hears what a mistake sounds like.
 SLIPS = {3: "empty", 6: "half"}
 
 
-class Hand:
+class Assistant:
     def __init__(self, station: Station, simulator: Simulator) -> None:
         self._station = station
         self._simulator = simulator
         self._attempts = 0
         self._leaf: str | None = None
 
-    def prepare(self, command: Command) -> None:
+    def submit(self, command: Command) -> Future[Reply]:
+        self._prepare(command)
+        return self._station.submit(command)
+
+    def _prepare(self, command: Command) -> None:
         if command.command in ("reference", "check"):
             self._simulator.show("panel")
         elif command.command == "retake":
@@ -47,12 +55,12 @@ def run(port: int) -> None:
         folder = Path(name)
         leaves = train(folder)
         (folder / "list.csv").write_text("\n".join(["sample_id", *leaves.ids]))
-        settings = f'[measuring]\nsample_list = "list.csv"\n[web]\nport = {port}\n'
+        settings = '[measuring]\nsample_list = "list.csv"\n'
         with (
             embedded_broker() as broker_port,
             station_on_simulator(folder, leaves, broker_port, settings) as (station, simulator),
+            serving(WebSettings(port=port), station, Assistant(station, simulator).submit),
         ):
-            station.before = Hand(station, simulator).prepare
             simulator.conditions.pace = 0.2
             print(f"\nOpen http://{HOST}:{port}/ and keep pressing the big button. Ctrl+C stops the demo.", flush=True)
             print(f"A dashboard can subscribe at {HOST}:{broker_port}, with MQTT 3.1.1.", flush=True)

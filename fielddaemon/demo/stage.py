@@ -10,8 +10,9 @@ from pathlib import Path
 from fielddaemon.demo import LEAVES
 from fielddaemon.demo.broker import HOST, PROTOCOL
 from fielddaemon.errors import UserError
-from fielddaemon.station.assembly import Station, open_station
-from fielddaemon.station.settings import load_settings
+from fielddaemon.station.commands.station import Station
+from fielddaemon.station.service.wiring import open_station
+from fielddaemon.station.settings.station import load_settings
 from fielddaemon.tables import SpectraTable, read_spectra
 from fielddaemon_drivers.simulator import Leaves, Simulator
 

@@ -10,7 +10,7 @@ from fielddaemon.demo.broker import embedded_broker, subscription
 from fielddaemon.demo.stage import MODEL, STATION, TARGET, UNIT, station_on_simulator, train
 from fielddaemon.errors import UserError
 from fielddaemon.notices import tell
-from fielddaemon.station.commands import Measure, TakeReference
+from fielddaemon.station.commands.definitions import Measure, TakeReference
 from fielddaemon_models.runtime import Model
 
 TOPIC = f"fielddaemon/{STATION}/result"

@@ -61,11 +61,11 @@ class Result(Record):
     file_time: str | None = None
 
 
-class Event(Record):
+class EventRecord(Record):
     event: str
 
 
-class SampleEvent(Event):
+class SampleEvent(EventRecord):
     """What happens to a result afterwards."""
 
     result_id: str
@@ -103,14 +103,14 @@ class MeterUndone(SampleEvent):
     meter_readings: int
 
 
-class PanelChecked(Event):
+class PanelChecked(EventRecord):
     event: Literal["panel_check"] = "panel_check"
     drift_pct: float
     reference_age_s: float
     holds: bool
 
 
-class Spectrum(Message):
+class SpectrumMessage(Message):
     """The reflectance behind the result with the same `id`. A band without a value is null."""
 
     model_config = ConfigDict(allow_inf_nan=True)
@@ -200,7 +200,7 @@ class Status(Message):
     models: list[ModelStatus] = []
     agreement: list[Agreement] = []
 
-    def news(self) -> dict[str, Any]:
+    def without_countdowns(self) -> dict[str, Any]:
         """All but the countdowns and the free space, which alone are no reason to publish again."""
         return self.model_dump(exclude={"warmup_left_s", "reference_left_s", "reference_age_s", "disk_free_mb"})
 
@@ -217,6 +217,9 @@ class Reply(Part):
     message: dict[str, Any] | None = None
     tone: Tone | None = None  # by default `done` or `rejected`, as `ok` says
     repeat: bool = False  # the answer to an earlier command with the same id
+
+    def with_line(self, line: str | None) -> "Reply":
+        return self.model_copy(update={"text": f"{self.text}\n{line}"}) if line else self
 
     @classmethod
     def of(cls, message: Message, text: str, ok: bool = True, tone: Tone | None = None) -> "Reply":

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from fielddaemon.station.commands import FOR_ANYONE
+from fielddaemon.station.commands.table import union_for
 from fielddaemon.station.messages import (
     CommandReply,
     MeterRead,
@@ -18,7 +18,7 @@ from fielddaemon.station.messages import (
     PanelChecked,
     Relabelled,
     Result,
-    Spectrum,
+    SpectrumMessage,
     Status,
     Undone,
 )
@@ -26,7 +26,7 @@ from fielddaemon.station.messages import (
 _PUBLISHED: dict[str, Any] = {
     "result": Result,
     "event": Undone | Relabelled | Noted | MeterRead | MeterUndone | PanelChecked,
-    "spectrum": Spectrum,
+    "spectrum": SpectrumMessage,
     "status": Status | Offline,
     "reply": CommandReply,
 }
@@ -56,7 +56,7 @@ def schemas() -> dict[str, dict[str, Any]]:
         topic: TypeAdapter(kind).json_schema(mode="serialization", schema_generator=_AsPublished)
         for topic, kind in _PUBLISHED.items()
     }
-    made["command"] = TypeAdapter(FOR_ANYONE).json_schema(schema_generator=_Plain) | {"required": ["command"]}
+    made["command"] = TypeAdapter(union_for("anyone")).json_schema(schema_generator=_Plain) | {"required": ["command"]}
     return {
         topic: {"$schema": _Plain.schema_dialect} | schema | {"title": f"fielddaemon/<station>/{topic}"}
         for topic, schema in made.items()

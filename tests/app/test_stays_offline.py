@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.control.client import ask
+from fielddaemon.station.interfaces.control.client import ask
 from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.simulator import Leaves, Simulator
 from tests.app.station.rig import PATIENCE_S, until, write_config

@@ -40,7 +40,7 @@ def test_a_kept_model_predicts_what_it_did(model):
 def test_the_newest_kept_journal_has_every_kind_of_entry():
     with closing(sqlite3.connect(f"{JOURNALS[-1].as_uri()}?immutable=1", uri=True)) as journal:
         kinds = {kind for (kind,) in journal.execute("SELECT kind FROM entry")}
-    events = {*messages.SampleEvent.__subclasses__(), *messages.Event.__subclasses__()} - {messages.SampleEvent}
+    events = {*messages.SampleEvent.__subclasses__(), *messages.EventRecord.__subclasses__()} - {messages.SampleEvent}
     assert kinds == {"reference", "measurement", "panel", "estimate"} | {
         event.model_fields["event"].default for event in events
     }

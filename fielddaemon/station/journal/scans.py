@@ -6,8 +6,8 @@ from a file holds reflectance instead. The classes here are the file format: add
 change none.
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -19,7 +19,7 @@ from fielddaemon.station.procedure.readings import Curve, Fault, Reading, Refere
 from fielddaemon.station.procedure.subjects import Subject, blank_noise
 from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
 
-MEASUREMENT, REFERENCE, PANEL = "measurement", "reference", "panel"
+MEASUREMENT, ESTIMATE, REFERENCE, PANEL = "measurement", "estimate", "reference", "panel"
 
 
 class InstrumentDetail(BaseModel):
@@ -56,6 +56,19 @@ class MeasurementDetail(BaseModel):
     panel: str | None = None  # the entry with the panel's calibration, as a packed curve
     subject: Subject = "leaf"
     columns: dict[str, str] = {}  # from the sample list
+
+
+@dataclass(frozen=True)
+class Capture:
+    """What a source delivers. Reflectance may be None only with a fault."""
+
+    reflectance: Curve | None
+    faults: Sequence[Fault]
+    detail: MeasurementDetail
+    data: bytes
+    splices: Sequence[float] = ()
+    fields: Mapping[str, object] = field(default_factory=dict)  # for the result message
+    key: str | None = None
 
 
 def reference_entry(reference: Reference, fault: Fault | None) -> Entry:

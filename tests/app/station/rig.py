@@ -18,13 +18,13 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.assembly import open_station
-from fielddaemon.station.commands import parse_command
-from fielddaemon.station.config.file import read_state_dir
-from fielddaemon.station.control.client import ask
-from fielddaemon.station.export.rows import sample_rows
-from fielddaemon.station.export.selection import between
-from fielddaemon.station.settings import load_settings
+from fielddaemon.station.commands.table import parse_command
+from fielddaemon.station.interfaces.control.client import ask
+from fielddaemon.station.journal.export import sample_rows
+from fielddaemon.station.journal.selection import between
+from fielddaemon.station.service.wiring import open_station
+from fielddaemon.station.settings.file import read_state_dir
+from fielddaemon.station.settings.station import load_settings
 from tests.support import COMMAND, free_port, succeeds
 
 PATIENCE_S = 60

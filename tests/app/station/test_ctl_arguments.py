@@ -10,7 +10,7 @@ import pytest
 
 from fielddaemon.cli import ctl
 from fielddaemon.errors import UserError
-from fielddaemon.station.commands import parse_command
+from fielddaemon.station.commands.table import parse_command
 from tests.app.station.rig import write_config
 
 SENT = {

@@ -9,8 +9,8 @@ import jsonschema
 import pytest
 from jinja2.sandbox import SandboxedEnvironment
 
+from fielddaemon.station.interfaces.mqtt.home_assistant import Discovery
 from fielddaemon.station.messages import ModelStatus
-from fielddaemon.station.mqtt.home_assistant import Discovery
 from fielddaemon.station.schemas import schemas
 from fielddaemon_drivers.simulator import Simulator
 from tests.app.station.rig import Bench, until, write_config

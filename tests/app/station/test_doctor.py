@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from fielddaemon.station.control import client
-from fielddaemon.station.doctor.checks import examine
+from fielddaemon.station.interfaces.control import client
 from fielddaemon.station.journal import disk
 from fielddaemon.station.journal.store import Journal
+from fielddaemon.station.service.doctor.checks import examine
 from tests.app.station.rig import until, write_config
 from tests.support import cli, free_port, succeeds
 

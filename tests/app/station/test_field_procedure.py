@@ -5,11 +5,11 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from fielddaemon.station.assembly import open_station
-from fielddaemon.station.commands import GetStatus, Measure, TakeReference
+from fielddaemon.station.commands.definitions import GetStatus, Measure, TakeReference
 from fielddaemon.station.journal.scans import ScanReader
 from fielddaemon.station.journal.store import JournalReader
-from fielddaemon.station.settings import load_settings
+from fielddaemon.station.service.wiring import open_station
+from fielddaemon.station.settings.station import load_settings
 from fielddaemon_drivers.simulator import Fault
 from tests.app.station.rig import Clock, until, write_config
 

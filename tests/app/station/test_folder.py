@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
-from fielddaemon.station.sources import folder
+from fielddaemon.station.inputs import folder
 from fielddaemon_drivers.files import read_file
 from tests.app.station.rig import until
 from tests.support import SHARED

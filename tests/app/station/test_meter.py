@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 
-from fielddaemon.station.meter.agreement import agrees
+from fielddaemon.station.journal.agreement import agrees
 from fielddaemon_drivers.serial_lines import OPENING_S
 from fielddaemon_drivers.simulator.serial_device import SerialDevice
 from tests.app.station.rig import export, until, write_config
@@ -19,7 +19,7 @@ def test_readings_are_averaged_on_the_last_sample_and_each_can_be_undone(bench):
     assert bench("undo", meter=True, result_id=first["id"]).message["meter_value"] == 43
     assert not bench("undo", meter=True, result_id=first["id"]).ok
     assert bench("undo", meter=True).message["meter_value"] == 41
-    assert "cannot be averaged" in bench.start()("meter", value=40).text
+    assert "cannot be averaged" in bench.start()("meter", value=40, result_id=result["id"]).text
     assert bench.column("meter_value", "meter_name", "meter_unit") == [(41, "MC-100", "CCI")]
 
 
@@ -71,7 +71,7 @@ def test_a_serial_meter_through_unplugging_and_garbage(bench):
         meter.send(b"No. 1\r\n")
         assert "No. 1" in until(lambda: bench.status.meter.problem)
         meter.send(b"\xff\x00SPAD=77\r\n")
-        until(lambda: "garbled" in bench.station.news.outcome[1].text)
+        until(lambda: "garbled" in bench.station.changes.outcome[1].text)
         meter.send(b"SPAD=40,0\r\nSPAD=1")
         until(lambda: bench.column("meter_value") == [40])
     until(lambda: not bench.status.meter.connected)
@@ -105,7 +105,7 @@ def test_a_download_goes_by_id_or_in_order_and_never_twice(tmp_path, simulator, 
 
 def test_the_station_warns_when_the_model_stops_agreeing(bench, spad_model, six_species):
     bench.start(models=[spad_model])
-    errors, usual_rmse = [], bench.station.shelf.models[0].info.validation.rmse
+    errors, usual_rmse = [], bench.station.context.models.loaded[0].info.validation.rmse
 
     def compare(row, offset):
         predicted = bench.measure(leaf=six_species.reflectance[row])["pred_spad"]

@@ -12,8 +12,8 @@ import numpy as np
 import onnx
 import pytest
 
-from fielddaemon.station.models.predictor import Predictor
-from fielddaemon.station.models.shelf import open_models
+from fielddaemon.station.models.registry import open_models
+from fielddaemon.station.models.runner import ModelRunner
 from fielddaemon.station.procedure.readings import Curve
 from fielddaemon_models.runtime.info import FORMAT_KEY
 from tests.app.station.rig import listening, until, write_config
@@ -82,7 +82,7 @@ def test_a_stranger_is_kept_without_a_value_and_a_panel_gets_none(lab, tmp_path,
 
 
 def test_a_model_that_lacks_its_bands_withholds_its_value_and_says_why(lab):
-    predictor = Predictor(open_models([lab / "n_pct.onnx"]).copy, has_panel=False)
+    predictor = ModelRunner(open_models([lab / "n_pct.onnx"]).copy, has_panel=False)
     estimates = predictor.predict([Curve(np.arange(800.0, 811), np.full(11, 0.4))], None)
     assert (estimates.flags, "pred_n_pct" in estimates.fields) == (["not_covered"], False)
     assert "800-810 nm" in predictor.status()[0].problem

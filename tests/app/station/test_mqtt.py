@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fielddaemon.station.interfaces.mqtt import channel
+from fielddaemon.station.interfaces.mqtt.outbox import Feed, Outbox
+from fielddaemon.station.interfaces.mqtt.publisher import Publisher
 from fielddaemon.station.journal.entry import Entry
-from fielddaemon.station.mqtt import channel
-from fielddaemon.station.mqtt.outbox import Feed, Outbox
-from fielddaemon.station.mqtt.publisher import Publisher
-from fielddaemon.station.mqtt.settings import MqttSettings
-from fielddaemon.station.status import gather
+from fielddaemon.station.messages import Status
+from fielddaemon.station.settings.mqtt import MqttSettings
 from tests.app.station.rig import until
 
 FEEDS = [
@@ -33,9 +33,12 @@ def publish(journal, broker, cleanup, monkeypatch):
 
     def start(feeds=FEEDS, **settings):
         mqtt = MqttSettings(host="127.0.0.1", port=broker.port, **settings)
-        publisher = Publisher(
-            "cart-1", mqtt, journal, feeds, lambda: gather("cart-1", None, publisher.status(), [], results=0)
-        )
+
+        def status():
+            fields = {"state": "listening", "next_step": "", "waiting_for": [], "results": 0, "unsent": 0}
+            return Status(station="cart-1", broker=publisher.status(), **fields)
+
+        publisher = Publisher("cart-1", mqtt, journal, feeds, status)
         cleanup.enter_context(publisher.running())
         return publisher
 

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from fielddaemon.station.commands import Measure
+from fielddaemon.station.commands.definitions import Measure
 from fielddaemon_models.runtime import Model
 from tests.app.station.rig import export, until
 from tests.support import DATASETS, succeeds
@@ -48,7 +48,8 @@ def test_a_flood_leaves_room_in_the_queue_for_the_operator(bench, broker, subscr
     replies, status, go_on = subscribe("reply"), subscribe("status"), threading.Event()
     bench.start(mqtt(broker, "commands = true"))
     status.next()  # which follows its subscriptions
-    bench.station.before = lambda _: go_on.wait(60)
+    bench.station.context.gps_fields = lambda: go_on.wait(60) and {}  # holds up a measurement
+    bench.station.submit(Measure())
     cleanup.callback(go_on.set)
     for _ in range(50):
         replies.publish(COMMAND, {"command": "operator"})

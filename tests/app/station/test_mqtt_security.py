@@ -13,9 +13,9 @@ import pytest
 import trustme
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.mqtt.connection import Connection
-from fielddaemon.station.mqtt.probe import broker_problem
-from fielddaemon.station.settings import load_settings
+from fielddaemon.station.interfaces.mqtt.connection import Connection
+from fielddaemon.station.interfaces.mqtt.probe import broker_problem
+from fielddaemon.station.settings.station import load_settings
 from tests.app.station.rig import listening, until, write_config
 from tests.support import free_port, succeeds
 
@@ -146,7 +146,7 @@ def test_the_probe_leaves_a_running_station_alone(bench, broker, subscribe):
     statuses = subscribe("status")
     bench.start(broker_port=broker.port)
     until(lambda: bench.status.broker.connected)
-    assert broker_problem(bench.station.settings.mqtt, "cart-1") is None
+    assert broker_problem(bench.station.context.settings.mqtt, "cart-1") is None
     bench.measure()
     while (status := statuses.next()).get("results") != 1:
         assert status["online"]

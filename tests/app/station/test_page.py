@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.web.settings import WebSettings
+from fielddaemon.station.settings.sections import WebSettings
 from tests.app.station.browser import phone, tap
 from tests.app.station.rig import listening, table, until, write_config
 from tests.support import free_port, succeeds

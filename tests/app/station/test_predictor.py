@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fielddaemon.station.models.predictor import Predictor
+from fielddaemon.station.models.runner import ModelRunner
 from fielddaemon.station.procedure.readings import Curve
 from fielddaemon_models.runtime import Model
 
@@ -12,7 +12,7 @@ def test_each_sample_gets_its_own_mean_and_spread(spad_model, six_species):
     model, nm = Model.load(spad_model), six_species.wavelengths
     samples = np.split(six_species.reflectance[:7], [3, 4, 6])
     samples[1] = np.ones_like(samples[1])  # a panel, which gets no value
-    predictor = Predictor(lambda: [model], has_panel=False)
+    predictor = ModelRunner(lambda: [model], has_panel=False)
     answers = predictor.predict_many([[Curve(nm, row) for row in rows] for rows in samples], None)
     assert [answer.withheld for answer in answers] == [False, True, False, False]
     for rows, answer in zip(samples, answers, strict=True):

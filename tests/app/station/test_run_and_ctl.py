@@ -89,5 +89,5 @@ def test_ctl_imports_nothing_heavy(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "fielddaemon", "ctl", "--config"]
     done = subprocess.run([*command, write_config(tmp_path, 1), "status"], capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "fielddaemon.station.control.client" in imported
+    assert "fielddaemon.station.interfaces.control.client" in imported
     assert not imported & {"numpy", "pandas", "onnxruntime", "paho", "sqlite3"}

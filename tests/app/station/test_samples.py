@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fielddaemon.station.samples.place import count_up
+from fielddaemon.station.commands.tracker import count_up
 from fielddaemon_drivers.simulator import Fault
 
 LIST = '[measuring]\nsample_list = "list.csv"\n'

@@ -12,12 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from fielddaemon.station.commands import Measure
-from fielddaemon.station.core import Core
-from fielddaemon.station.daemon import longest_s
+from fielddaemon.station.commands.definitions import Measure
+from fielddaemon.station.commands.queue import CommandQueue
+from fielddaemon.station.commands.table import COMMANDS
 from fielddaemon.station.messages import Reply
 from fielddaemon.station.procedure.white import LONGEST_INTEGRATION_MS
-from fielddaemon.station.spectrometer.settings import SpectrometerSettings
+from fielddaemon.station.service import watchdog
+from fielddaemon.station.settings.sections import SpectrometerSettings
 from fielddaemon_drivers.simulator import Fault
 from tests.app.station.rig import PATIENCE_S, until, write_config
 
@@ -65,7 +66,7 @@ def test_a_station_is_ready_feeds_the_watchdog_and_asks_for_time_to_acquire(tmp_
 
 
 def test_a_hung_command_starves_the_watchdog(systemd):
-    core, entered, freed = Core(), threading.Event(), threading.Event()
+    core, entered, freed = CommandQueue(watchdog.feed), threading.Event(), threading.Event()
 
     def hang(_):
         entered.set()
@@ -85,10 +86,15 @@ def test_a_hung_command_starves_the_watchdog(systemd):
 
 
 def test_a_failure_around_a_command_is_answered_and_the_loop_goes_on():
-    core = Core()
+    core = CommandQueue(watchdog.feed)
     with core.running(lambda _: 1 / 0, attend=lambda: float("inf")):
         for _ in range(2):
             assert "ZeroDivisionError" in core.submit(Measure()).result(PATIENCE_S).text
+
+
+def longest_s(name, settings):
+    (entry,) = (entry for kind, entry in COMMANDS.items() if kind.model_fields["command"].default == name)
+    return entry.allowance_s(settings)
 
 
 @pytest.mark.parametrize("scans", [1, 25, 1000])

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.commands import parse_command
-from fielddaemon.station.config.file import read_state_dir
-from fielddaemon.station.settings import load_settings
+from fielddaemon.station.commands.table import parse_command
+from fielddaemon.station.settings.file import read_state_dir
+from fielddaemon.station.settings.station import load_settings
 
 CLEAN = """station = "Größe-1"
 state_dir = "state"

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from fielddaemon.errors import UserError
-from fielddaemon.station import clock
+from fielddaemon.station.journal import clock
 from fielddaemon_drivers.simulator.serial_device import SerialDevice
 from tests.app.station.rig import Clock, export, until
 from tests.drivers.test_gps import sentence

@@ -1,0 +1,1 @@
+"""One function for each command. It takes the context and the command, and returns the reply."""

@@ -1,0 +1,32 @@
+"""A job's own process: JSON or CSV on stdout, or one sentence on stderr."""
+
+import json
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from fielddaemon.errors import UserError
+from fielddaemon.station.commands.subprocess_jobs.tables import read_list, read_panel
+from fielddaemon.station.journal.export import sample_rows
+from fielddaemon.station.journal.selection import since_midnight
+from fielddaemon.station.journal.store import JournalReader
+from fielddaemon.tables.writing import print_csv
+from fielddaemon_drivers.errors import DriverError
+
+
+def main(job: str, path: Path, argument: str = "") -> None:
+    if job == "day":
+        with closing(JournalReader(path)) as journal:
+            journal.freeze()
+            print_csv(sample_rows(journal, lambda: since_midnight(journal, argument)))
+    else:
+        print(json.dumps(read_list(path, argument or None) if job == "list" else read_panel(path)))
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1], Path(sys.argv[2]), *sys.argv[3:])
+    except (UserError, DriverError) as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"The station cannot read {sys.argv[2]} ({error.strerror}): check the path and its permissions.")

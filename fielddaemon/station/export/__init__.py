@@ -1,1 +1,0 @@
-"""The journal as a table. It only reads, so the station may be running or not."""

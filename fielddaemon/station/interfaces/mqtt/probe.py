@@ -1,0 +1,26 @@
+"""One trial connection, for `doctor`."""
+
+import secrets
+import time
+from contextlib import closing
+
+from fielddaemon.station.interfaces.mqtt.connection import Connection, cannot_publish
+from fielddaemon.station.interfaces.mqtt.security import BrokerError
+from fielddaemon.station.settings.mqtt import MqttSettings
+
+
+def broker_problem(settings: MqttSettings, station: str, timeout_s: float = 5) -> str | None:
+    """A sentence with cause and remedy, or None if the broker lets the station in.
+
+    It has its own client ID and no will, and publishes nothing, so a running station is not disturbed.
+    """
+    try:
+        with closing(Connection(settings, f"fielddaemon-{station}-{secrets.token_hex(3)}")) as connection:
+            deadline = time.monotonic() + timeout_s
+            while not connection.accepted:
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise BrokerError("it does not answer: check that it is an MQTT broker, and restart it")
+                connection.wait(left)
+    except BrokerError as error:
+        return cannot_publish(settings, error)
+    return None

@@ -1,0 +1,175 @@
+"""The page's HTTP server.
+
+It is the standard library's, which costs under 1 MiB where starlette and uvicorn cost 6, and which sleeps until
+a request comes. The page asks for `state` with the edition that it has, and is answered when there is a newer.
+"""
+
+import json
+import logging
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from socketserver import ThreadingTCPServer
+from typing import Any
+from urllib.parse import parse_qsl
+
+from fielddaemon.errors import UserError
+from fielddaemon.station.commands.definitions import MAX_BYTES, Command
+from fielddaemon.station.commands.station import Station
+from fielddaemon.station.commands.subprocess_jobs.run import PROGRAM
+from fielddaemon.station.commands.table import parse_command
+from fielddaemon.station.interfaces.web import view
+from fielddaemon.station.interfaces.web.access import keep_token, refusal
+from fielddaemon.station.messages import Reply
+from fielddaemon.station.settings.sections import WebSettings
+
+Submit = Callable[[Command], Future[Reply]]
+
+LONGEST_WAIT_S = 10  # the page takes a longer silence for lost Wi-Fi
+MOST_CONNECTIONS = 32
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_FILES = {f"/{path.name}": path for path in Path(__file__).with_name("static").iterdir() if path.suffix in _TYPES}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+log = logging.getLogger(__name__)
+
+
+class _Server(ThreadingTCPServer):
+    allow_reuse_address = sys.platform != "win32"
+    daemon_threads = True
+    request_queue_size = MOST_CONNECTIONS
+
+    def __init__(self, settings: WebSettings, station: Station, submit: Submit) -> None:
+        self.station = station
+        self.submit = submit
+        self.token = keep_token(station.context.settings.state_dir) if settings.needs_token else None
+        self.exporting = threading.Lock()  # one at a time, as each is a process
+        self._room = threading.Semaphore(MOST_CONNECTIONS)
+        self.address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        try:
+            super().__init__((settings.host, settings.port), _Handler)
+        except OSError as error:
+            raise UserError(
+                f"The page cannot listen on {settings.host}:{settings.port} ({error.strerror}): "
+                "choose another host or port."
+            ) from error
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        return self._room.acquire(blocking=False)
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        try:
+            with suppress(OSError):  # a phone that walks out of range is not worth a log line
+                super().finish_request(request, client_address)
+        finally:
+            self._room.release()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+    timeout = 10
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        route, _, query = self.path.partition("?")
+        if path := _FILES.get("/index.html" if route == "/" else route):
+            self._send(HTTPStatus.OK, _TYPES[path.suffix], path.read_bytes())
+        else:
+            self._serve(route, dict(parse_qsl(query)))
+
+    def do_POST(self) -> None:
+        self._serve(self.path, {})
+
+    def log_message(self, *_: Any, **__: Any) -> None:
+        """Requests are not logged: the page makes one every few seconds, and the log is on an SD card."""
+
+    def _serve(self, route: str, query: dict[str, str]) -> None:
+        station = self.server.station
+        if why := refusal(self.headers, self.server.token):
+            self._json({"text": why}, HTTPStatus.FORBIDDEN)
+            return
+        try:
+            match self.command, route:
+                case "GET", "/state":
+                    station.changes.wait(query.get("after", ""), LONGEST_WAIT_S)
+                    self._json(view.state(station))
+                case "GET", "/spectrum":
+                    self._json(view.spectrum(station, query.get("id", "")))
+                case "GET", "/day.csv":
+                    self._day(query.get("midnight", ""))
+                case "POST", "/command":
+                    self._command()
+                case _:
+                    self._json({"text": "There is no such page."}, HTTPStatus.NOT_FOUND)
+        except UserError as error:
+            self._json({"text": str(error)}, HTTPStatus.BAD_REQUEST)
+
+    def _command(self) -> None:
+        """Answered as soon as it is queued. Its outcome comes with the state, to every open page."""
+        length = self.headers.get("Content-Length", "")
+        # A form on another site cannot send this type.
+        if self.headers.get_content_type() != "application/json" or not (length.isdecimal() and len(length) < 10):
+            raise UserError("Send the command as application/json, with its length.")
+        outcome = self.server.submit(parse_command(self.rfile.read(min(int(length), MAX_BYTES + 1))))
+        if outcome.done() and not outcome.result().ok:
+            raise UserError(outcome.result().text)
+        self._json({}, HTTPStatus.ACCEPTED)
+
+    def _day(self, midnight: str) -> None:
+        """Whole before it is sent, with its length, so that a download that is cut short cannot pass for a day."""
+        if not midnight.isprintable():
+            raise UserError("Give midnight as a time in UTC.")
+        state_dir = self.server.station.context.settings.state_dir
+        with tempfile.TemporaryFile() as table:
+            with self.server.exporting:
+                done = subprocess.run([*PROGRAM, "day", state_dir, midnight], stdout=table, stderr=subprocess.PIPE)
+            if done.returncode:
+                log.error(done.stderr.decode(errors="replace"))
+                raise UserError("The day could not be exported: see the station's log.")
+            self._begin(HTTPStatus.OK, "text/csv", table.seek(0, 2))
+            table.seek(0)
+            self.connection.sendfile(table)
+
+    def _json(self, content: object, status: HTTPStatus = HTTPStatus.OK) -> None:
+        self._send(status, "application/json", json.dumps(content).encode())
+
+    def _send(self, status: HTTPStatus, kind: str, body: bytes) -> None:
+        self._begin(status, kind, len(body))
+        self.wfile.write(body)
+
+    def _begin(self, status: HTTPStatus, kind: str, length: int) -> None:
+        self.send_response_only(status)
+        for name, value in {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": length, **_HEADERS}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+
+@contextmanager
+def serving(settings: WebSettings, station: Station, submit: Submit) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def accept() -> None:
+        while not stopping.is_set():
+            server.handle_request()
+
+    with _Server(settings, station, submit) as server:
+        threading.Thread(target=accept, name="web", daemon=True).start()
+        log.info("The page is on port %d: fielddaemon ctl page gives its address.", settings.port)
+        try:
+            yield
+        finally:
+            stopping.set()
+            with suppress(OSError):
+                server.socket.shutdown(socket.SHUT_RDWR)

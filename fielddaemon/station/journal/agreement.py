@@ -1,0 +1,92 @@
+"""Does a model still agree with the meter? This is the only check of its values that the field allows."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from fielddaemon.station.journal.samples import read_sample
+from fielddaemon.station.journal.store import JournalReader
+from fielddaemon.station.messages import Agreement
+from fielddaemon.station.models.registry import ModelRegistry
+from fielddaemon.station.settings.sections import MeterSettings
+
+if TYPE_CHECKING:
+    from fielddaemon_models.runtime import Model
+
+RUNNING_SAMPLES = 30
+# The verdict looks only at the latest, so that a good morning cannot hide a bad afternoon.
+FEWEST_JUDGED, MOST_JUDGED = 5, 10
+_MOST_READINGS = 1000
+
+
+def agrees(errors: Sequence[float], usual_rmse: float) -> bool:
+    """From errors, newest first. The limits are such that a sound model is doubted about once in 500 verdicts."""
+    latest = errors[:MOST_JUDGED]
+    if len(latest) < FEWEST_JUDGED:
+        return True
+    return abs(fmean(latest)) <= 3.2 * usual_rmse / math.sqrt(len(latest)) and _rms(latest) <= 2 * usual_rmse
+
+
+def _rms(errors: Sequence[float]) -> float:
+    return math.hypot(*errors) / math.sqrt(len(errors))
+
+
+class MeterComparison:
+    """Worked out from the journal, so that undoing and restarting need no bookkeeping."""
+
+    def __init__(self, settings: MeterSettings, journal: JournalReader, models: ModelRegistry) -> None:
+        self._settings = settings
+        self._journal = journal
+        self._models = models
+        self._known: tuple[object, list[Agreement]] = (None, [])
+
+    def status(self) -> list[Agreement]:
+        if not (models := [model for model in self._models.loaded if self._predicts_the_meter(model)]):
+            return []
+        moment = self._journal.last_seq("event"), self._journal.last_seq("result"), [each.sha256 for each in models]
+        if moment != self._known[0]:
+            self._known = moment, self._compare(models)
+        return self._known[1]
+
+    def warnings(self) -> list[str]:
+        return [
+            f"The model {each.model} has stopped agreeing with the meter: take a new reference and zero the meter, "
+            "and if it persists, do not rely on the model for these leaves."
+            for each in self.status()
+            if not each.agrees
+        ]
+
+    def _predicts_the_meter(self, model: "Model") -> bool:
+        info, unit = model.info, self._settings.unit.casefold()
+        if self._settings.model:
+            return info.name == self._settings.model
+        return info.unit.casefold() == unit or (info.target.casefold() in ("meter_value", unit) and not info.unit)
+
+    def _compare(self, models: Sequence["Model"]) -> list[Agreement]:
+        errors: dict[str, list[float]] = {model.info.name: [] for model in models}
+        seen: set[str] = set()
+        for entry in islice(self._journal.entries("meter", newest_first=True, data=False), _MOST_READINGS):
+            if len(seen) == RUNNING_SAMPLES:
+                break
+            if entry.about is None or entry.about in seen:
+                continue
+            seen.add(entry.about)
+            sample = read_sample(self._journal, entry.about)
+            if sample.standing and sample.meter.get("meter_unit") == self._settings.unit:
+                for model in models:
+                    name, value = model.info.name, sample.result.get(model.columns[0])
+                    if value is not None and sample.result[f"model_{name}"] == model.sha256:
+                        errors[name].append(value - sample.meter["meter_value"])
+        return [
+            Agreement(
+                model=model.info.name,
+                samples=len(own),
+                bias=round(fmean(own), 3),
+                rmse=round(_rms(own), 3),
+                agrees=agrees(own, model.info.validation.rmse),
+            )
+            for model in models
+            if (own := errors[model.info.name])
+        ]

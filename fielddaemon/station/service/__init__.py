@@ -1,0 +1,1 @@
+"""The station as a process: `wiring` builds it from the settings, and `daemon` runs it."""

@@ -1,0 +1,98 @@
+"""Builds a station from its settings. The only module that knows every part.
+
+A part that is not configured is not imported, since a Pi pays for each import in memory.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
+
+from fielddaemon.station.commands.context import Context, Spectrometer
+from fielddaemon.station.commands.definitions import Measure, Step
+from fielddaemon.station.commands.handlers.order import follow_configured_list
+from fielddaemon.station.commands.station import Station
+from fielddaemon.station.inputs.spectrometer import SpectrometerThread
+from fielddaemon.station.inputs.timer import every
+from fielddaemon.station.journal.store import Journal
+from fielddaemon.station.procedure.reference import ReferenceProcedure
+from fielddaemon.station.procedure.subjects import RULES
+from fielddaemon.station.procedure.white import SteadyLamp
+from fielddaemon.station.service import watchdog
+from fielddaemon.station.settings.station import StationSettings
+
+Clock = Callable[[], float]
+Parts = Iterator[AbstractContextManager[object]]  # each runs for as long as it is entered
+
+
+@contextmanager
+def open_station(settings: StationSettings, clock: Clock = time.monotonic) -> Iterator[Station]:
+    """A running station. The caller sees to it that state_dir exists and that no other station uses it."""
+    with closing(Journal(settings.state_dir)) as journal, ExitStack() as running:
+        station = Station(Context(settings, journal, clock), watchdog.feed)
+        follow_configured_list(station.context)
+        # They stop in reverse: a scan is aborted, its command answered, and then the last result published.
+        parts = [*_mqtt(station, clock), station.running(), *_serial_ports(station, clock)]
+        for part in [*parts, *_spectrometer(station, clock), *_folder(station), *_page(station)]:
+            running.enter_context(part)
+        yield station
+
+
+def _spectrometer(station: Station, clock: Clock) -> Parts:
+    context, measuring = station.context, station.context.settings.measuring
+    if settings := context.settings.spectrometer:
+        rules, thread = RULES[measuring.subject], SpectrometerThread(settings)
+        minutes = settings.reference_minutes or rules.reference_minutes
+        procedure = ReferenceProcedure(settings.warmup_minutes, minutes, clock)
+        context.spectrometer = Spectrometer(settings, thread, procedure, SteadyLamp() if rules.steady_lamp else None)
+        context.links["spectrometer"] = lambda: thread.status
+        yield thread.running(station.wake, pressed=partial(station.submit, Step()))
+        if measuring.every_seconds:
+            yield every(measuring.every_seconds, partial(station.execute, Measure()))
+
+
+def _serial_ports(station: Station, clock: Clock) -> Parts:
+    context, settings = station.context, station.context.settings
+    if not (settings.meter.port or settings.gps):
+        return
+    from fielddaemon.station.inputs.serial_ports import Gps, SerialMeter
+
+    if settings.meter.port:
+        meter = SerialMeter(settings.meter, station.submit, station.changes.announce, station.wake)
+        context.links["meter"] = meter.status
+        yield meter.running()
+    if settings.gps:
+        gps = Gps(settings.gps, context.records.clock, clock, station.wake)
+        context.links["gps"], context.gps_fields = gps.status, gps.position
+        yield gps.running()
+
+
+def _folder(station: Station) -> Parts:
+    if settings := station.context.settings.folder:
+        from fielddaemon.station.inputs.folder import FolderWatcher
+
+        watcher = FolderWatcher(settings, station.journal, station.execute, station.wake)
+        station.context.links["folder"], station.context.file_is_arriving = watcher.status, watcher.arriving
+        yield watcher.running()
+
+
+def _mqtt(station: Station, clock: Clock) -> Parts:
+    if settings := station.context.settings.mqtt:
+        from fielddaemon.station.inputs.factor_topics import FactorTopics
+        from fielddaemon.station.interfaces.mqtt.feeds import feeds
+        from fielddaemon.station.interfaces.mqtt.inbox import Inbox
+        from fielddaemon.station.interfaces.mqtt.publisher import Publisher
+
+        name, journal = station.context.settings.station, station.journal
+        inbox = Inbox(name, settings.commands, FactorTopics(station.context.factors, clock), station.submit)
+        topics = feeds(journal, settings.spectra)
+        publisher = Publisher(name, settings, journal, topics, station.status, inbox, station.changes.changed)
+        station.context.broker, station.wake_publisher = publisher.status, publisher.wake
+        yield publisher.running()
+
+
+def _page(station: Station) -> Parts:
+    if settings := station.context.settings.web:
+        from fielddaemon.station.interfaces.web.server import serving
+
+        yield serving(settings, station, station.submit)

@@ -1,0 +1,1 @@
+"""station.toml: `station` is the whole of it, and `file` reads it."""

@@ -1,0 +1,41 @@
+"""What every section of station.toml is built from."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from fielddaemon.station.settings.file import resolve_path
+
+
+class Section(BaseModel):
+    """Unknown keys are errors, and no value is converted: `true` is not a port."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+def _from_the_file(written: object, info: ValidationInfo) -> Path:
+    return written if isinstance(written, Path) else resolve_path(written, info.context or Path())
+
+
+def _credential_first(written: object, info: ValidationInfo) -> Path:
+    """Under systemd, the credential of that name. So one station.toml serves the service and a run by hand."""
+    path, credentials = _from_the_file(written, info), os.environ.get("CREDENTIALS_DIRECTORY")
+    return given if credentials and (given := Path(credentials, path.name)).exists() else path
+
+
+def _bare_host(host: str) -> str:
+    if host.split() != [host] or "/" in host or host.count(":") == 1:
+        raise ValueError("write only a name or an address, and give the port as its own setting")
+    try:
+        host.encode("idna")
+    except UnicodeError as error:
+        raise ValueError("write a valid name or address") from error
+    return host
+
+
+ConfigPath = Annotated[Path, BeforeValidator(_from_the_file)]
+SecretPath = Annotated[Path, BeforeValidator(_credential_first)]
+Host = Annotated[str, AfterValidator(_bare_host)]
+Port = Annotated[int, Field(ge=1, le=65535)]

@@ -1,1 +1,0 @@
-"""The station's link to the FieldSpec: one thread that owns the driver."""

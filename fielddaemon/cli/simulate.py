@@ -70,6 +70,9 @@ def scene(port: Port, words: Annotated[list[str] | None, typer.Argument(metavar=
     auto [ID]           the panel for a reference, then leaf after leaf
     leaf [ID]           that leaf, or the next one at each scan
     half [ID]           a half-covered clip
+    stacked [ID]        two leaves, one on the other
+    covered [ID]        the panel, a quarter of it under a leaf
+    wet                 the panel under a film of water
     panel, unlit, cap, empty, glint
     trigger             press the remote trigger
     power on|off

@@ -117,6 +117,26 @@ def test_scenes_override_the_automatic_one():
         assert dark_corrected(rig.white, rig.dark).max() < 1000
 
 
+def test_mishaps_have_a_size():
+    def seen(*scene):
+        rig.simulator.show(*scene)
+        return reflectance(rig.driver.acquire(), rig.white, rig.dark)
+
+    with running() as rig:
+        for name, size in ("leaf_cover", "0.8"), ("panel_cover", "0.1"), ("water_um", "10"):
+            send_control(rig.simulator.port, ["set", name, size])
+        np.testing.assert_allclose(seen("half", 7), 0.8 * TRUTH[7] + 0.006, atol=1e-4)
+        np.testing.assert_allclose(seen("covered", 7), 0.1 * TRUTH[7] + 0.9, atol=1e-4)
+        # Water absorbs 30 and 130 per cm in its two bands, and nothing in the visible.
+        np.testing.assert_allclose(seen("wet")[[200, 1100, 1580]], np.exp([0, -0.06, -0.26]), atol=0.005)
+        gain = seen("stacked", 7) - TRUTH[7]
+        assert abs(gain[675 - 350]) < 0.001 < 0.1 < gain[850 - 350] < 0.2
+        with pytest.raises(DriverError, match="use 0 to 1"):
+            send_control(rig.simulator.port, ["set", "leaf_cover", "50"])
+        with pytest.raises(DriverError, match="has no leaf"):
+            send_control(rig.simulator.port, ["wet", IDS[7]])
+
+
 def test_conditions():
     with running(sunlight=True) as rig:
         assert rig.white.counts[1380 - 350] < 10 < 10000 < rig.white.counts[1600 - 350]

@@ -1,8 +1,8 @@
 """A FieldSpec on loopback, for rehearsals and tests.
 
-`scene` is what lies before the fibre, `optics` turns it into counts, `firmware` answers commands, `server`
-carries them over TCP with `faults`, and `control` lets another process change any of these. `serial_device` stands
-in for a meter or a GPS receiver.
+`scene` is what lies before the fibre, `mishaps` included. `optics` turns it into counts, `firmware` answers commands,
+`server` carries them over TCP with `faults`, and `control` lets another process change any of these. `serial_device`
+stands in for a meter or a GPS receiver.
 """
 
 from fielddaemon_drivers.simulator.control import send_control

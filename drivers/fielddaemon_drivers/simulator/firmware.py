@@ -96,7 +96,7 @@ class Firmware:
 
     def _optimise(self, mask: int) -> bytes:
         self.stage.start_reference()
-        best = self._optics.optimise(self.stage.reflectance(self.stage.showing()), self.conditions)
+        best = self._optics.optimise(self.stage.reflectance(self.stage.showing(), self.conditions), self.conditions)
         if mask & 1:
             self._control(_VNIR, _INTEGRATION, best.integration_index)
         for detector in (0, 1):
@@ -144,8 +144,8 @@ class Firmware:
     def _spectrum(self, delivered: bool) -> bytes:
         conditions, settings = self.conditions, self.settings
         scene = self.stage.showing(self.shutter_closed)
-        reflectance = self.stage.reflectance(scene).copy()
-        if scene in ("leaf", "half"):
+        reflectance = self.stage.reflectance(scene, conditions).copy()
+        if scene in ("leaf", "half", "stacked"):
             reflectance[self._optics.segments(conditions)[1]] *= 1 + conditions.splice_step
         exposure = self._optics.expose(reflectance, settings, self.samples, self.shutter_closed, conditions)
         conditions.light = min(1000, conditions.light * (1 + conditions.light_drift))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fielddaemon_drivers.errors import DriverError
 from fielddaemon_drivers.fieldspec import Instrument, Settings
 from fielddaemon_drivers.fieldspec.protocol import FULL_SCALE, HEADER_SINCE, MAX_GAIN
+from fielddaemon_drivers.simulator.mishaps import MishapSizes
 from fielddaemon_drivers.simulator.scene import WAVELENGTHS
 
 SWIR_DARKS = (13181, 15474)
@@ -25,7 +26,7 @@ _PANEL_COUNTS = 33000
 
 
 @dataclass
-class Conditions:
+class Conditions(MishapSizes):
     """Everything about the simulated day that is not the scene. Any field may change while it runs."""
 
     noise: float = 1.0  # 1 is realistic, and 0 is none
@@ -41,6 +42,7 @@ class Conditions:
 
     def __post_init__(self) -> None:
         limits = {"light_drift": (-1, 1), "splice_step": (-1, 1), "second_splice": (1100, 2400)}
+        limits |= {"leaf_cover": (0, 1), "panel_cover": (0, 1)}
         for field in fields(self):
             low, high = limits.get(field.name, (0, 1000))
             if not low <= getattr(self, field.name) <= high:

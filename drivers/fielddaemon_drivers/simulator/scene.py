@@ -7,12 +7,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from fielddaemon_drivers.errors import DriverError
 from fielddaemon_drivers.fieldspec.protocol import POINTS
+from fielddaemon_drivers.simulator.mishaps import MishapSizes, partly_over, stacked, wet_panel
 
 WAVELENGTHS = 350.0 + np.arange(POINTS, dtype=np.float64)
 
 _CLIP_BACKING = 0.03
 _FLAT = {"panel": 1.0, "unlit": 0.0002, "cap": 0.0, "empty": _CLIP_BACKING, "glint": 3.0}
-SCENES = ("auto", *_FLAT, "leaf", "half")
+_WITH_LEAF = ("leaf", "half", "stacked", "covered")
+SCENES = ("auto", *_FLAT, "wet", *_WITH_LEAF)
 
 
 class Leaves:
@@ -64,8 +66,8 @@ class Stage:
     def show(self, scene: str, leaf: str | int | NDArray[np.float64] | None = None) -> None:
         if scene not in SCENES:
             raise DriverError(f"There is no scene {scene!r}: choose from {', '.join(SCENES)}.")
-        if leaf is not None and scene in _FLAT:
-            raise DriverError(f"The scene {scene} has no leaf: name one only with auto, leaf or half.")
+        if leaf is not None and scene not in ("auto", *_WITH_LEAF):
+            raise DriverError(f"The scene {scene} has no leaf: name one only with auto, {', '.join(_WITH_LEAF)}.")
         held, held_id = None, None
         if isinstance(leaf, np.ndarray):
             held = np.broadcast_to(leaf, POINTS)
@@ -87,11 +89,17 @@ class Stage:
             return "cap" if self._dark_tried else "panel"
         return "panel" if self._white_due else "leaf"
 
-    def reflectance(self, scene: str) -> NDArray[np.float64]:
+    def reflectance(self, scene: str, sizes: MishapSizes) -> NDArray[np.float64]:
         if scene in _FLAT:
             return np.full(POINTS, _FLAT[scene])
+        if scene == "wet":
+            return wet_panel(WAVELENGTHS, sizes.water_um)
         leaf = self.leaves.spectrum(self.next_row) if self._held is None else self._held
-        return (leaf + _CLIP_BACKING) / 2 if scene == "half" else leaf
+        if scene == "half":
+            return partly_over(leaf, _CLIP_BACKING, sizes.leaf_cover)
+        if scene == "covered":
+            return partly_over(leaf, _FLAT["panel"], sizes.panel_cover)
+        return stacked(leaf) if scene == "stacked" else leaf
 
     def scanned(self, shutter_closed: bool) -> None:
         """Move on after a scan that reached the client."""

@@ -6,7 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.procedure.readings import Curve, Fault
+from fielddaemon.station.procedure.placement import LeafLevels, is_partly_covered, is_stacked
+from fielddaemon.station.procedure.readings import Curve, Fault, Floats
 from fielddaemon.station.procedure.subjects import RULES, Subject
 
 _WINDOWS = (450, 680), (780, 900), (1550, 1750)
@@ -24,6 +25,14 @@ TOO_BRIGHT = Fault(
     "too_bright",
     "The sample is too bright for the white reference: put the panel in place and take a new one.",
 )
+
+# For each of `doubts`, the gravest first.
+ADVICE = {
+    "partly_covered": "The leaf seems not to fill the clip: undo, cover the whole window, and measure again.",
+    "stacked_leaves": "This looks like two leaves, or a pale backing: if so, undo and measure one leaf on black.",
+    "splice_step": "There is a step between detectors: if it recurs, take a new reference.",
+    "noisy": "The scan is noisy: check the light, or average more scans.",
+}
 
 
 class Flagged(Protocol):
@@ -68,12 +77,32 @@ def check_sample(reflectance: Curve, subject: Subject = "leaf") -> Fault | None:
     return TOO_BRIGHT if subject == "leaf" and max(levels) > BRIGHTEST_LEAF else None
 
 
-def doubts(reflectance: Curve, splices: Sequence[float], subject: Subject) -> list[str]:
-    """Flags for a sample that counts, but may be worth measuring again."""
+def doubts(
+    reflectance: Curve, splices: Sequence[float], subject: Subject, earlier: Sequence[LeafLevels] = ()
+) -> list[str]:
+    """Flags for a sample that counts, but may be worth measuring again.
+
+    `earlier` is of the session's leaves that were accepted without a doubt and not withdrawn, oldest first.
+    """
+    flags = _instrument_doubts(reflectance, splices, subject)
+    if subject == "leaf" and is_partly_covered(reflectance, earlier):
+        return ["partly_covered", *flags]
+    # A stack is told from narrow bands, which noise upsets.
+    if subject == "leaf" and "noisy" not in flags and is_stacked(reflectance, earlier):
+        return ["stacked_leaves", *flags]
+    return flags
+
+
+def is_whole_green_leaf(reflectance: Curve) -> bool:
+    green = reflectance.level(780, 900) > 3 * reflectance.level(665, 685)
+    return green and not (check_sample(reflectance) or is_partly_covered(reflectance) or is_stacked(reflectance))
+
+
+def _instrument_doubts(reflectance: Curve, splices: Sequence[float], subject: Subject) -> list[str]:
     rules = RULES[subject]
     for window in _QUIET_WINDOWS:
         band = reflectance.between(*window)
-        if len(band) > 50 and np.abs(np.diff(band, 2)).sum() / len(band) > rules.most_noise:
+        if len(band) > 50 and _noise(band, step_nm=(window[1] - window[0]) / len(band)) > rules.most_noise:
             return ["noisy"]  # and then a step cannot be told from the noise
     for splice in splices:
         below, above = reflectance.between(splice - 8, splice)[-2:], reflectance.between(splice + 0.01, splice + 8)[:2]
@@ -82,6 +111,16 @@ def doubts(reflectance: Curve, splices: Sequence[float], subject: Subject) -> li
             if abs(above[0] - below[1] - slope) > rules.largest_step:
                 return ["splice_step"]
     return []
+
+
+def _noise(band: Floats, step_nm: float) -> float:
+    """The mean second difference that noise causes.
+
+    On a coarse grid the red edge itself bends that much. The fourth difference hardly sees it, and is 3.4 times the
+    second for noise.
+    """
+    differences = np.diff(band, 2) if step_nm < 3 else np.diff(band, 4) / 3.4
+    return float(np.abs(differences).sum()) / len(band)
 
 
 def panel_drift(reflectance: Curve) -> float:

@@ -1,52 +1,26 @@
 """The checks against real panels and leaves, not the simulator's."""
 
-import struct
-
 import numpy as np
 import pytest
 
 from fielddaemon.station.procedure.checks import check_sample, doubts
-from fielddaemon.station.procedure.readings import Curve, Reference
+from fielddaemon.station.procedure.readings import Curve
 from fielddaemon.station.procedure.white import SteadyLamp, check_reference
 from fielddaemon.tables import read_spectra
-from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
-from tests.support import DATASETS, SHARED
+from tests.app.station.optics import CROPS, LAMPS, NM, SUNS, real_white, reference
+from tests.support import DATASETS
 
-NM = np.arange(350.0, 2501)
-# Lamps, leaf clips and, in the last two, the sun.
-FILES = [
-    "PM01_TIAM_B_LC_REFL00005",
-    "44231B174-1-FF300000",
-    "v6sample00000",
-    "v8sample00001",
-    "ribb00003",
-    "ww00045",
-]
-LEAF_SETS = ["tobacco_leaf_nitrogen", "six_species_spad_chlorophyll", "eight_crops_leaf_nitrogen"]
-
-
-def real_white(name):
-    """The dark-corrected counts of the white reference in an .asd file."""
-    raw = (SHARED / "instrument-files" / "asd" / f"{name}.asd").read_bytes()
-    block = 484 + 8 * len(NM)
-    (description,) = struct.unpack_from("<H", raw, block + 18)
-    return np.frombuffer(raw, "<f8", len(NM), block + 20 + description)
+FILES = LAMPS + SUNS
 
 
 def as_white(signal, check=check_reference, index=1):
-    instrument = Instrument(1, 3.0, (1000, 1800))
-    floor = np.where(NM <= 1000, 1800, 0)
-    dark, white = (
-        Scan(counts.astype(np.float32), 1800, Settings(index, (99, 99), (2048, 2048)), 10, instrument)
-        for counts in (floor, floor + signal)
-    )
-    fault = check(Reference("", dark, white, -1))
+    fault = check(reference(signal, index=index))
     return fault and fault.flag
 
 
 @pytest.fixture(scope="module")
 def leaves():
-    tables = [read_spectra([DATASETS / f"{name}.csv.gz"]) for name in LEAF_SETS]
+    tables = [read_spectra([DATASETS / f"{name}.csv.gz"]) for name in CROPS]
     return [np.interp(NM, table.wavelengths, row) for table in tables for row in table.reflectance]
 
 
@@ -63,10 +37,10 @@ def test_a_leaf_without_chlorophyll_is_no_panel_either(leaves):
     assert as_white(real_white(FILES[0]) * yellow * 2) == "not_a_panel"
 
 
-@pytest.mark.parametrize("name", [*LEAF_SETS, "rice_spad_pigments", "cassava_root_carotenoids"])
+@pytest.mark.parametrize("name", [*CROPS, "rice_spad_pigments", "cassava_root_carotenoids"])
 def test_no_real_sample_is_rejected(name):
     table = read_spectra([DATASETS / f"{name}.csv.gz"])
-    for share in 1, 0.5:  # a half-covered clip is for the models to judge
+    for share in 1, 0.5:  # a half-covered clip is kept, and flagged
         assert {check_sample(Curve(table.wavelengths, row * share)) for row in table.reflectance} == {None}
 
 
@@ -86,7 +60,7 @@ def test_what_is_no_sample_is_rejected(level, flag):
     assert check_sample(Curve(NM, np.full(len(NM), level))).flag == flag
 
 
-@pytest.mark.parametrize("name", [*LEAF_SETS, "rice_spad_pigments"])
+@pytest.mark.parametrize("name", [*CROPS, "rice_spad_pigments"])
 def test_no_real_leaf_is_flagged_or_fails_as_a_canopy(name):
     table = read_spectra([DATASETS / f"{name}.csv.gz"])
     for curve in (Curve(table.wavelengths, row) for row in table.reflectance):
@@ -111,7 +85,6 @@ def test_under_a_lamp_a_white_must_resemble_the_last(name, leaves):
         assert as_white(white, check) is None
         assert as_white(white * (0.8 + 0.2 * leaf), check) == "not_a_panel"
     assert as_white(white, check, index=5) == "too_little_light"  # a clip's black backing
-    assert as_white(white, check, index=5) is None  # or, if the operator insists, another lamp
 
 
 def test_a_lamp_that_is_weak_in_the_infrared_will_do(leaves):

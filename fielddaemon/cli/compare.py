@@ -8,7 +8,18 @@ import typer
 
 from fielddaemon.cli.cluster import DaskAddress, fits_on
 from fielddaemon.cli.extras import needs_extra
-from fielddaemon.cli.modelling import Factors, Group, Seed, Target, check_output, listed
+from fielddaemon.cli.modelling import (
+    Factors,
+    FindRepeats,
+    Group,
+    KeepDoubted,
+    KeepSuspectValues,
+    ModellingCommand,
+    Overwrite,
+    Seed,
+    Target,
+    listed,
+)
 from fielddaemon.cli.reading import Data, reads_data
 from fielddaemon.errors import UserError
 from fielddaemon.notices import tell
@@ -19,7 +30,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command()
+@app.command(cls=ModellingCommand)
 @reads_data(joins=True)
 def compare(
     data: Data,
@@ -35,6 +46,10 @@ def compare(
     group: Group = None,
     factors: Factors = "",
     seed: Seed = 0,
+    find_repeats: FindRepeats = True,
+    keep_doubted: KeepDoubted = False,
+    keep_suspect_values: KeepSuspectValues = False,
+    overwrite: Overwrite = False,
     dask: DaskAddress = None,
     *,
     reading: "ReadingOptions",
@@ -43,13 +58,16 @@ def compare(
     with needs_extra("train"):
         from fielddaemon.cli.progress import progress_bar
         from fielddaemon.tables.writing import print_csv
+        from fielddaemon.training.left_out import row_counts
+        from fielddaemon.training.outputs import check_output, write_output
         from fielddaemon.training.report import comparison as report
-        from fielddaemon.training.samples import read_training_set
+        from fielddaemon.training.samples import Checks, read_training_set
+        from fielddaemon.training.summary import left_out_line
         from fielddaemon_models.recipes import Recipe
         from fielddaemon_models.recipes.choices import ALL_BANDS, default_recipe, grid, shipped_for
         from fielddaemon_models.training import comparison
 
-    check_output(output, ".html")
+    check_output(output, ".html", report.comparison_title(target), overwrite)
     on_factors = bool(listed(factors))
     rivals = [Recipe.load(name) for name in recipe or []]
     if selectors or regressors:
@@ -57,18 +75,19 @@ def compare(
         rivals += grid(preprocessing, listed(selectors or ALL_BANDS), listed(regressors or "kelm"))
     elif base:
         raise UserError("--base is for a grid: add --selectors or --regressors, or use --recipe.")
-    chosen = read_training_set(data, reading, target, group=group, factors=listed(factors))
+    checks = Checks(find_repeats, keep_doubted, keep_suspect_values)
+    chosen = read_training_set(data, reading, target, group=group, factors=listed(factors), checks=checks)
     entrants = [default_recipe(on_factors), *(rivals or shipped_for(on_factors))]
     with fits_on(dask), progress_bar("Comparing") as progress:
         result = comparison.compare(chosen.samples, entrants, seed, progress)
-    output.write_text(report.comparison_report(result, chosen.samples, chosen.target, seed), encoding="utf-8")
+    write_output(output, report.comparison_report(result, chosen, seed).encode())
     if as_csv:
         print_csv([report.HEADER, *report.ranking(result)])
     else:
         print(report.aligned_ranking(result))
     for name, cause in result.failures.items():
         tell(f"{name} could not be fitted. {cause}")
-    tell(f"{report.conclusion(result)}\nWrote {output}.")
+    tell("\n".join([report.conclusion(result), *left_out_line(row_counts(chosen.left_out)), f"Wrote {output}."]))
     if result.failures:
         sys.exit(1)
 

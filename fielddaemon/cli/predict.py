@@ -46,7 +46,7 @@ def inspect(
     import json
 
     from fielddaemon_models.runtime import Model
-    from fielddaemon_models.runtime.info import FORMAT_VERSION
+    from fielddaemon_models.runtime.info import FORMAT_VERSION, left_out_in_words
 
     model = Model.load(model_path)
     info = model.info
@@ -54,16 +54,20 @@ def inspect(
         described = info.model_dump(mode="json", exclude={"self_test"})
         print(json.dumps({"format_version": FORMAT_VERSION, "sha256": model.sha256} | described))
         return
+    validation = f"{info.validation.with_ranges()}, by {info.validation_method}"
+    test = info.test.with_ranges() if info.test else "none"
     lines = {
         "name": info.name,
         "target": f"{info.target} ({info.unit})" if info.unit else info.target,
         "needs": ", ".join(factor.name for factor in info.factors) or model.range_nm,
         "features": info.features,
         "recipe": f"{info.recipe['name']}: {', '.join(step['method'] for step in info.recipe['step'])}",
-        "samples": info.samples,
-        "validation": f"{info.validation}, by {info.validation_method}" + ("" if info.has_skill else ": no skill"),
-        "test": info.test or "none",
+        "samples": info.samples if info.distinct_samples in (None, info.samples) else info.samples_in_words,
+        "left out": left_out_in_words(info.left_out) or None,
+        "validation": validation if info.has_skill else f"{validation}: no skill",
+        "test": f"{test}, on {info.test_method}" if info.test_method else test,
         "sha256": model.sha256,
     }
     for label, value in lines.items():
-        print(f"{label:<11}{value}")
+        if value is not None:
+            print(f"{label:<11}{value}")

@@ -7,7 +7,18 @@ import typer
 
 from fielddaemon.cli.cluster import DaskAddress, fits_on
 from fielddaemon.cli.extras import needs_extra
-from fielddaemon.cli.modelling import Factors, Group, Seed, Target, check_output, listed
+from fielddaemon.cli.modelling import (
+    Factors,
+    FindRepeats,
+    Group,
+    KeepDoubted,
+    KeepSuspectValues,
+    ModellingCommand,
+    Overwrite,
+    Seed,
+    Target,
+    listed,
+)
 from fielddaemon.cli.reading import Data, reads_data
 from fielddaemon.errors import UserError
 from fielddaemon.notices import tell
@@ -18,7 +29,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command()
+@app.command(cls=ModellingCommand)
 @reads_data(joins=True)
 def train(
     data: Data,
@@ -31,13 +42,19 @@ def train(
         Literal["random", "group", "kennard-stone", "spxy", "equal-interval"] | None,
         typer.Option(help="Choose a final test set in this way."),
     ] = None,
-    holdout_share: Annotated[float, typer.Option(help="The share of the samples that --holdout takes.")] = 0.25,
+    holdout_share: Annotated[
+        float | None, typer.Option(help="The share of the samples that --holdout takes: 0.25 by default.")
+    ] = None,
     factors: Factors = "",
     unit: Annotated[str, typer.Option(help="The target's unit.")] = "",
     recipe: Annotated[str | None, typer.Option(help="A shipped recipe's name, or a TOML file.")] = None,
     max_bands: Annotated[int | None, typer.Option(min=1, help="Make a compact model of at most N bands.")] = None,
     seed: Seed = 0,
     name: Annotated[str | None, typer.Option(help="The T in pred_T. By default, the target.")] = None,
+    find_repeats: FindRepeats = True,
+    keep_doubted: KeepDoubted = False,
+    keep_suspect_values: KeepSuspectValues = False,
+    overwrite: Overwrite = False,
     dask: DaskAddress = None,
     *,
     reading: "ReadingOptions",
@@ -45,27 +62,37 @@ def train(
     """Train and validate a model, and write a report beside it."""
     with needs_extra("train"):
         from fielddaemon.cli.progress import progress_bar
-        from fielddaemon.training.report import training_report
-        from fielddaemon.training.samples import read_training_set
+        from fielddaemon.training.left_out import row_counts
+        from fielddaemon.training.outputs import check_output, write_output
+        from fielddaemon.training.report import training_report, training_title
+        from fielddaemon.training.samples import Checks, read_training_set
         from fielddaemon.training.summary import summary
         from fielddaemon_models import training
         from fielddaemon_models.recipes import Recipe
         from fielddaemon_models.recipes.choices import default_recipe
         from fielddaemon_models.sampling import SPLITS
 
-    check_output(output, ".onnx")
     if sum(map(bool, (split, test, holdout))) > 1:
         raise UserError("--split, --test and --holdout each name a test set: give only one.")
     if holdout == "group" and not group:
         raise UserError("--holdout group needs to know the groups: add --group COLUMN.")
+    if holdout_share is not None and not holdout:
+        raise UserError("--holdout-share is for --holdout: add --holdout random, or another method.")
+    check_output(output, ".onnx", target, overwrite)
+    report = output.with_suffix(".html")
+    check_output(report, ".html", training_title(target), overwrite)
     model_name = (target if name is None else name).strip()
     if not model_name or not model_name.isprintable():
         raise UserError(f"{model_name!r} cannot head a column of results: give the model a printable --name.")
     factor_names = listed(factors)
     steps = Recipe.load(recipe) if recipe else default_recipe(bool(factor_names))
-    chosen = read_training_set(data, reading, target, group=group, factors=factor_names, split=split, test=test or [])
+    checks = Checks(find_repeats, keep_doubted, keep_suspect_values)
+    chosen = read_training_set(
+        data, reading, target, group=group, factors=factor_names, split=split, test=test or [], checks=checks
+    )
     samples = chosen.samples
-    held = SPLITS[holdout](samples.x, samples.y, samples.units, holdout_share, seed) if holdout else chosen.test
+    share = 0.25 if holdout_share is None else holdout_share
+    held = SPLITS[holdout](samples.x, samples.y, samples.units, share, seed) if holdout else chosen.test
     with fits_on(dask), progress_bar("Training") as progress:
         result = training.train(
             samples,
@@ -74,14 +101,22 @@ def train(
             name=model_name,
             unit=unit,
             test=held,
+            test_method=_test_method(split, test, holdout, share),
+            left_out=row_counts(chosen.left_out),
             seed=seed,
             panel_calibrated=chosen.panel_calibrated,
             progress=progress,
         )
-    # Renamed into place, so that an interruption never leaves half a model where a good one was.
-    partial = output.with_name(output.name + ".partial")
-    partial.write_bytes(result.file)
-    partial.replace(output)
-    report = output.with_suffix(".html")
-    report.write_text(training_report(result), encoding="utf-8")
+    write_output(output, result.file)
+    write_output(report, training_report(result, chosen).encode())
     tell(summary(result, output, report))
+
+
+def _test_method(split: str | None, test: list[Path] | None, holdout: str | None, share: float) -> str:
+    if holdout:
+        flatters = holdout in ("kennard-stone", "spxy")
+        caution = ", which keeps the extreme samples for training and so flatters the model" if flatters else ""
+        return f"a share of {share:g} chosen by --holdout {holdout}{caution}"
+    if split:
+        return f"the rows named by --split {split}"
+    return f"the rows of {', '.join(path.name for path in test)}" if test else ""

@@ -1,29 +1,34 @@
 """Choose the rows and columns of a table that a model can learn from, and say what was left out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from fielddaemon.errors import UserError
-from fielddaemon.tables import ReadingOptions, SpectraTable, read_data
+from fielddaemon.tables import ReadingOptions, SpectraTable
+from fielddaemon.tables.join import joined
 from fielddaemon.tables.numerals import MISSING, is_missing, to_number
 from fielddaemon.tables.predicting import factor_cells
-from fielddaemon.tables.sources import numbered_apart
+from fielddaemon.tables.reading import raise_faults
+from fielddaemon.tables.reflectance import without_unsound_scans
+from fielddaemon.tables.sources import numbered_apart, read_parts
 from fielddaemon.tables.stacking import stacked
 from fielddaemon.tables.table import counted, some
+from fielddaemon.training.left_out import BAD_VALUE_REMEDY, LeftOut, bad_value_rows, doubted_rows, repeated_test_rows
 from fielddaemon_models.arrays import Floats, Mask
 from fielddaemon_models.runtime.info import Factor
 from fielddaemon_models.training import Samples
+from fielddaemon_models.training.repeats import find_repeats
+from fielddaemon_models.training.train import check_apart
 
 # A band missing from more rows than this is dropped, so that the rows can stay.
 _MOSTLY_PRESENT = 0.9
 _MOST_LEVELS = 50
+_NEARLY_HALF = 0.48
 _TEST_LABELS = {"test", "validation", "val", "prediction"}
 _TRUE, _FALSE = {"true", "1", "yes", "wahr"}, {"false", "0", "no", "falsch"}
-# With fewer labels, a column that fixes the target is a treatment, and not a sample's name.
-_FEWEST_SAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,18 @@ class TrainingSet:
     # The samples to keep for a final test.
     test: Mask | None
     panel_calibrated: bool
+    left_out: list[LeftOut]
+    # A sentence on the repeats that were found, if any were.
+    repeats: str
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The checks of the data that a user may turn off."""
+
+    find_repeats: bool = True
+    keep_doubted: bool = False
+    keep_suspect_values: bool = False
 
 
 def read_training_set(
@@ -45,12 +62,14 @@ def read_training_set(
     factors: Sequence[str] = (),
     split: str | None = None,
     test: Sequence[Path] = (),
+    checks: Checks = Checks(),
 ) -> TrainingSet:
     reading = replace(reading, spectra=not factors)
-    table = read_data(data, reading, target)
+    table, left_out = _read(data, reading, target, checks)
     held = _test_rows(table, split) if split else None
     if test:
-        parts = [table, read_data(test, reading, target)]
+        test_table, doubted = _read(test, reading, target, checks)
+        parts, left_out = [table, test_table], left_out + doubted
         for part in parts:
             part.column_name(target)
         table = stacked([numbered_apart(part) if part.numbered_in else part for part in parts], reading.tell)
@@ -58,17 +77,90 @@ def read_training_set(
     samples, rows = _usable_samples(table, target, factors, reading.tell)
     kept = np.flatnonzero(rows).tolist()
     held = None if held is None else held[rows]
-    group = group or (None if reading.id_column else _shared_value_column(table, kept, samples, reading.tell))
     if group:
-        labels = table.text(group)
-        spellings: dict[str, str] = {}
-        samples = replace(samples, groups=[spellings.setdefault(labels[row].casefold(), labels[row]) for row in kept])
-        ungrouped = np.array(samples.groups) == ""
-        if (ungrouped if held is None else ungrouped & ~held).any():
-            raise UserError(
-                f"Column {group} is empty for {_some(samples.ids, ungrouped)}: give every sample its group."
-            )
-    return TrainingSet(samples, table.column_name(target), held, _panel_calibrated(table, kept))
+        samples = _grouped(samples, group, [table.text(group)[row] for row in kept], held)
+    if held is not None:
+        check_apart(samples, held)
+    target = table.column_name(target)
+    labels = _label_columns(table, kept, samples, target)
+    repeats = ""
+    if checks.find_repeats:
+        samples, repeats = _with_repeats(samples, labels, reading.tell)
+    used = np.ones(len(kept), bool)
+    for unfit, each in _unfit_rows(samples, labels, held, checks, reading.tell):
+        reading.tell(each.notice)
+        left_out.append(each)
+        used &= ~unfit
+    if not used.all():
+        samples, held = samples[used], None if held is None else held[used]
+    return TrainingSet(samples, target, held, _panel_calibrated(table, kept), left_out, repeats)
+
+
+def _read(
+    data: Sequence[Path], reading: ReadingOptions, target: str, checks: Checks
+) -> tuple[SpectraTable, list[LeftOut]]:
+    """Doubted rows go before the join, which would average them into their sample's sound scans."""
+    parts = read_parts(data, reading)
+    raise_faults(parts)
+    table, left_out = without_unsound_scans(stacked(parts, reading.tell), reading), []
+    for rows, each in doubted_rows(table) if reading.spectra and not checks.keep_doubted else ():
+        if rows.all():
+            raise UserError(f"No row is left without the {each}. {each.remedy}")
+        reading.tell(each.notice)
+        left_out.append(each)
+        table = table.take(np.flatnonzero(~rows).tolist())
+    return joined(table, reading, target) if reading.reference else table, left_out
+
+
+def _grouped(samples: Samples, column: str, labels: Sequence[str], held: Mask | None) -> Samples:
+    ungrouped = np.array(labels) == ""
+    if (ungrouped if held is None else ungrouped & ~held).any():
+        raise UserError(f"Column {column} is empty for {_some(samples.ids, ungrouped)}: give every sample its group.")
+    spellings: dict[str, str] = {}
+    return replace(samples, groups=[spellings.setdefault(label.casefold(), label) for label in labels])
+
+
+def _with_repeats(
+    samples: Samples, labels: Mapping[str, Sequence[str]], tell: Callable[[str], None]
+) -> tuple[Samples, str]:
+    found = find_repeats(samples, labels)
+    if not found.evidence:
+        return samples, ""
+    marked = replace(samples, found_repeats=found.numbers)
+    example = found.numbers == found.numbers[np.argmax(found.numbers != samples.repeats)]
+    said = (
+        f"The {len(samples.y)} rows are only {marked.distinct} distinct samples: some, such as "
+        f"{_some(samples.ids, example, 4)}, have one reference value and {' or '.join(found.evidence)}. "
+        "Validation keeps such repeats together."
+    )
+    tell(f"{said} Add --no-find-repeats if they are different samples.")
+    return marked, said
+
+
+def _unfit_rows(
+    samples: Samples,
+    labels: Mapping[str, Sequence[str]],
+    held: Mask | None,
+    checks: Checks,
+    tell: Callable[[str], None],
+) -> Iterator[tuple[Mask, LeftOut]]:
+    """The training rows are judged first and alone, so that the test set has no say in the model."""
+    test = np.zeros(len(samples.y), bool) if held is None else held
+    sound = np.ones(len(samples.y), bool)
+    for rows, each in repeated_test_rows(samples, test):
+        if np.array_equal(rows, test):
+            raise UserError(f"Every row of the test set repeats a training sample: test on others. {each.remedy}")
+        sound &= ~rows
+        yield rows, each
+    for among, judged in [(~test, ~test), (sound, test)] if test.any() else [(~test, ~test)]:
+        for rows, each in bad_value_rows(samples, labels, among & sound, judged):
+            if checks.keep_suspect_values:
+                tell(f"Kept {each}.")
+            elif rows.sum() > _NEARLY_HALF * (among & sound).sum():
+                raise UserError(f"Either half of the table may be the right one. It has {each}. {BAD_VALUE_REMEDY}")
+            else:
+                sound &= ~rows
+                yield rows, each
 
 
 def _usable_samples(
@@ -96,32 +188,17 @@ def _usable_samples(
     return Samples(x, y, ids, wavelengths, described)[rows], rows
 
 
-def _shared_value_column(
-    table: SpectraTable, rows: Sequence[int], samples: Samples, tell: Callable[[str], None]
-) -> str | None:
-    """Where each scan has its own ID, another column may name the leaf, whose scans must stay together.
-
-    It shows in that rows with one label share one reference value, far more often than chance would have it.
-    """
-    values = samples.y.tolist()
-    separate = len({name.casefold() or row for row, name in enumerate(samples.ids)})
-    found = {}
-    for name, cells in table.columns.items():
-        labels = [cells[row].casefold() for row in rows]
-        distinct = set(labels)
-        if (
-            _FEWEST_SAMPLES <= len(distinct) <= 0.9 * separate
-            and not any(is_missing(label) or (to_number(label) or 0) % 1 for label in distinct)
-            and len(set(zip(labels, values, strict=True))) == len(distinct)
-            and list(map(to_number, labels)) != values
-            and name not in [factor.name for factor in samples.factors]
-        ):
-            found[name] = len(distinct)
-    if not found:
-        return None
-    column = min(found, key=found.__getitem__)
-    tell(f"Rows with the same {column} share one reference value, so validation keeps them together.")
-    return column
+def _label_columns(table: SpectraTable, rows: Sequence[int], samples: Samples, target: str) -> dict[str, list[str]]:
+    """The columns that could name a leaf or a campaign: not measurements, and no copy of the target."""
+    labels = {}
+    for name in table.columns.keys() - {target, *(factor.name for factor in samples.factors)}:
+        cells = [table.columns[name][row] for row in rows]
+        missing = set(filter(is_missing, set(cells)))
+        numbers = {cell: to_number(cell) for cell in set(cells) - missing}
+        copied = sum(numbers.get(cell) == value for cell, value in zip(cells, samples.y.tolist(), strict=True))
+        if 2 * copied <= len(rows) and not any((number or 0) % 1 for number in numbers.values()):
+            labels[name] = ["" if cell in missing else cell for cell in cells]
+    return {name: labels[name] for name in table.columns if name in labels}
 
 
 def _panel_calibrated(table: SpectraTable, rows: Sequence[int]) -> bool:
@@ -178,5 +255,5 @@ def _present_bands(table: SpectraTable, rows: Mask, tell: Callable[[str], None])
     return table.reflectance[:, present], table.wavelengths[present]
 
 
-def _some(ids: Sequence[str], rows: Mask) -> str:
-    return some(ids[row] for row in np.flatnonzero(rows).tolist())
+def _some(ids: Sequence[str], rows: Mask, most: int = 10) -> str:
+    return some((ids[row] for row in np.flatnonzero(rows).tolist()), most)

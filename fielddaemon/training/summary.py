@@ -1,9 +1,11 @@
-"""The five lines that end a training, after any warning."""
+"""The lines that end a training."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
+from fielddaemon_models.runtime.info import ModelInfo, left_out_in_words
 from fielddaemon_models.training import Training
 
 NO_SKILL = "The model has no skill: it does little or no better than the mean, and its predictions carry no_skill."
@@ -13,7 +15,6 @@ def summary(training: Training, model: Path, report: Path) -> str:
     info = training.info
     unit = f" {info.unit}" if info.unit else ""
     inputs = "factors" if info.factors else "bands"
-    test = f"; test set of {info.test.samples}: {info.test}" if info.test else ""
     interval = f"The 95% interval is typically ±{np.median(training.half_width):.3g}{unit}."
     return "\n".join(
         [
@@ -22,10 +23,22 @@ def summary(training: Training, model: Path, report: Path) -> str:
                 for step in training.predictor.chain.steps_
                 if getattr(step, "none_passed_", False)
             ),
-            f"{info.target} from {info.samples} samples and {info.features} {inputs}, recipe {info.recipe['name']}.",
-            f"By {info.validation_method}: {info.validation}{unit}{test}.",
+            f"{info.target} from {info.samples_in_words} and {info.features} {inputs}, recipe {info.recipe['name']}.",
+            f"By {info.validation_method}: {info.validation.with_ranges(info.unit)}.",
             f"PLSR on the same folds: {training.baseline}{unit}.",
+            *_test_line(info),
+            *left_out_line(info.left_out),
             interval if info.has_skill else NO_SKILL,
             f"Wrote {model} ({len(training.file) / 1024:.0f} KiB) and {report}.",
         ]
     )
+
+
+def left_out_line(counts: Mapping[str, int]) -> list[str]:
+    return [f"These figures leave out {left_out_in_words(counts)}."] if counts else []
+
+
+def _test_line(info: ModelInfo) -> list[str]:
+    if not info.test:
+        return []
+    return [f"On a test set of {info.test.samples}: {info.test.with_ranges(info.unit)}. It is {info.test_method}."]

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import COMMAND, DATASETS, refusal, succeeds
+from tests.support import COMMAND, DATASETS, SHARED, cli, refusal, succeeds
 
 TOBACCO = DATASETS / "tobacco_leaf_nitrogen.csv.gz"
 HOSTILE = '<img src=x onerror="alert(1)">'
@@ -101,9 +101,52 @@ def test_a_selector_that_passes_no_band_says_so_once(tmp_path):
 
 def test_a_holdout_is_kept_out_of_training(tmp_path):
     model = tmp_path / "m.onnx"
-    succeeds("train", TOBACCO, "--target", "n_pct", "--recipe", "plsr", "--holdout", "spxy", "-o", model)
+    done = succeeds("train", TOBACCO, "--target", "n_pct", "--recipe", "plsr", "--holdout", "spxy", "-o", model)
     described = info(model)
     assert (described["samples"], described["test"]["samples"]) == (98, 33)
+    for text in (done.stderr, succeeds("inspect", model).stdout, Page(tmp_path / "m.html").text):
+        assert re.search("--holdout spxy.*flatters", text)
+        assert f"{described['test']['rmse_range'][1]:.3g}" in text
+
+
+def test_a_slipped_decimal_point_is_named_and_costs_only_its_row(tmp_path):
+    leaves = pd.read_csv(TOBACCO)
+    leaves.drop(index=5).to_csv(without := tmp_path / "without.csv", index=False)
+    leaves.loc[5, ["sample_id", "n_pct"]] = HOSTILE, 42.2
+    leaves.to_csv(data := tmp_path / "leaves.csv", index=False)
+    options = ["--target", "n_pct", "--recipe", "plsr"]
+    done = succeeds("train", data, *options, "-o", tmp_path / "m.onnx")
+    compared = succeeds("compare", data, *options, cwd=tmp_path)
+    pages = [Page(tmp_path / name) for name in ("m.html", "comparison.html")]
+    for text in (done.stderr, compared.stderr, *(page.text for page in pages)):
+        assert f"{HOSTILE} (42.2, expected about" in text
+        assert "These figures leave out 1 row" in text
+    assert not any("img" in page.tags for page in pages)
+    succeeds("train", without, *options, "-o", tmp_path / "clean.onnx")
+    described = info(tmp_path / "m.onnx")
+    assert described["validation"] == info(tmp_path / "clean.onnx")["validation"]
+    assert described["left_out"] == {"with an implausible reference value": 1}
+
+
+def test_repeat_scans_of_six_leaves_are_too_few(tmp_path):
+    done = cli("train", SHARED / "saved-files" / "few_leaves.csv", "--target", "N", "-o", tmp_path / "m.onnx")
+    assert done.returncode == 1
+    assert "only 6 distinct samples with a value" in done.stderr
+
+
+def test_only_the_same_targets_files_are_overwritten(tmp_path):
+    def arguments(target, *more):
+        return "train", TOBACCO, "--recipe", "plsr", "--target", target, "-o", tmp_path / "notes.onnx", *more
+
+    (notes := tmp_path / "notes.html").write_text("<title>Model of n_pct</title>")
+    assert "notes.html would be overwritten" in refusal(*arguments("n_pct"))
+    assert "notes.html would be overwritten" in refusal("compare", TOBACCO, "--target", "n_pct", "-o", notes)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["<title>Model of n_pct</title>"]
+    succeeds(*arguments("n_pct", "--overwrite"))
+    succeeds(*arguments("N_pct", "--seed", "1"))
+    assert "is a model of n_pct" in refusal(*arguments("c_pct"))
+    assert "is the report 'Model of n_pct'" in refusal("compare", TOBACCO, "--target", "n_pct", "-o", notes)
+    assert info(tmp_path / "notes.onnx")["seed"] == 1
 
 
 @pytest.mark.parametrize(
@@ -115,11 +158,14 @@ def test_a_holdout_is_kept_out_of_training(tmp_path):
         (["--target", "n_pct", "--split", "campaign"], "--split campaign=VALUE"),
         (["--target", "n_pct", "--split", "campaign=T1", "--holdout", "spxy"], "only one"),
         (["--target", "n_pct", "-o", "leaves.csv"], "ending in .onnx"),
+        (["--target", "n_pct", "--target=c_pct"], "once for each target"),
+        (["--target", "n_pct", "--group", "plot", "--group", "campaign"], "--group is given more than once"),
+        (["--target", "n_pct", "--holdout-share", "0.3"], "add --holdout"),
     ],
 )
 def test_a_mistake_gets_one_sentence_and_the_old_model_stays(tmp_path, options, cause):
     (model := tmp_path / "m.onnx").write_text("last season's")
-    assert cause in refusal("train", TOBACCO, "-o", model, *options, cwd=tmp_path)
+    assert cause in refusal("train", TOBACCO, "-o", model, "--overwrite", *options, cwd=tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["last season's"]
 
 

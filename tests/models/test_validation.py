@@ -85,6 +85,16 @@ def test_scores_equal_scikit_learns():
     assert ours.mape == pytest.approx(100 * metrics.mean_absolute_percentage_error(measured, predicted))
 
 
+@pytest.mark.parametrize(("count", "scans"), [(12, 1), (12, 4), (100, 1)])
+def test_the_ranges_of_the_scores_hold_the_truth_19_times_in_20(count, scans):
+    random, units, held = np.random.default_rng(0), np.repeat(np.arange(count), scans), []
+    for _ in range(500):
+        measured, errors = random.normal(0, [[2], [1]], (2, count))[:, units]
+        found = scores(measured, measured + errors, units)
+        held.append([found.r2_range[0] < 0.75 < found.r2_range[1], found.rmse_range[0] < 1 < found.rmse_range[1]])
+    assert np.all((np.mean(held, axis=0) > 0.92) & (np.mean(held, axis=0) < 0.99))
+
+
 def test_the_interval_covers_low_and_high_values_alike_when_errors_grow_with_the_value():
     random = np.random.default_rng(0)
     predicted, novelty = random.uniform(2, 10, 8000), random.uniform(0.5, 1.5, 8000)

@@ -2,9 +2,19 @@
 
 import numpy as np
 
+from fielddaemon.training.left_out import row_counts
 from fielddaemon.training.report.chart import Axis, Chart
 from fielddaemon.training.report.html import Cell, page, paragraph, section, shown, table
-from fielddaemon.training.report.training import SCORE_HEADER, score_cells, thinned
+from fielddaemon.training.report.training import (
+    RANGE_HEADER,
+    SCORE_HEADER,
+    data_checks,
+    range_cells,
+    score_cells,
+    thinned,
+)
+from fielddaemon.training.samples import TrainingSet
+from fielddaemon.training.summary import left_out_line
 from fielddaemon_models.training import Samples
 from fielddaemon_models.training.comparison import SIGNIFICANCE, WITHIN_NOISE, Comparison, Standing
 
@@ -31,14 +41,20 @@ def conclusion(comparison: Comparison) -> str:
     best, *others = comparison.standings
     level = [each.name for each in others if each.against_best == WITHIN_NOISE]
     rest = f"these data cannot tell it from {', '.join(level)}" if level else "its lead is more than noise"
-    return f"{best.name} has the least error, with {best.scores}; {rest}."
+    return f"{best.name} has the least error, with {best.scores.with_ranges()}; {rest}."
 
 
-def comparison_report(comparison: Comparison, samples: Samples, target: str, seed: int) -> str:
+def comparison_title(target: str) -> str:
+    return f"Recipes for {target}"
+
+
+def comparison_report(comparison: Comparison, chosen: TrainingSet, seed: int) -> str:
+    samples = chosen.samples
     failures = table(("Recipe", "Cause"), comparison.failures.items()) if comparison.failures else ""
     return page(
-        f"Recipes for {target}",
+        comparison_title(chosen.target),
         paragraph(conclusion(comparison), "lead"),
+        *(paragraph(line, "warning") for line in left_out_line(row_counts(chosen.left_out))),
         section(
             "Ranking",
             table(HEADER, ranking(comparison)),
@@ -47,7 +63,9 @@ def comparison_report(comparison: Comparison, samples: Samples, target: str, see
                 f"paired t-tests on the squared errors at {SIGNIFICANCE:.0%}, with Holm's correction for their number. "
                 "The winner of many was partly lucky: expect a little more error from it on new samples."
             ),
+            table(("Recipe", *RANGE_HEADER), ([each.name, *range_cells(each.scores)] for each in comparison.standings)),
         ),
+        data_checks(chosen),
         failures and section("Could not be fitted", failures),
         section("Predicted against measured", *(_chart(each, samples) for each in comparison.standings[:_MOST_CHARTS])),
         section(

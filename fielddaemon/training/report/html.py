@@ -1,19 +1,30 @@
 """Building blocks of a page. All text that passes through them is escaped."""
 
+import re
 from collections.abc import Iterable, Sequence
-from html import escape
+from html import escape, unescape
 from pathlib import Path
 
 Cell = str | int | float | None
 
+# It also tells our reports from other pages, so reports that are already written must still match it.
+_OPENING = (
+    '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+    '<meta name="viewport" content="width=device-width, initial-scale=1"><title>'
+)
+
 
 def page(title: str, *parts: str) -> str:
     style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
-    return (
-        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{style}</style>\n<h1>{escape(title)}</h1>\n{''.join(parts)}</html>\n"
-    )
+    title = escape(title)
+    return f"{_OPENING}{title}</title><style>{style}</style>\n<h1>{title}</h1>\n{''.join(parts)}</html>\n"
+
+
+def title_of(path: Path) -> str | None:
+    """None if `page` did not write the file."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        found = re.match(re.escape(_OPENING) + r"([^<]*)</title><style>[^<]*</style>\n<h1>\1</h1>", file.read(2**16))
+    return unescape(found[1]) if found else None
 
 
 def section(title: str, *parts: str) -> str:

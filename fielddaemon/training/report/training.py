@@ -6,8 +6,9 @@ import json
 import numpy as np
 
 from fielddaemon.training.report.chart import Axis, Chart
-from fielddaemon.training.report.html import Cell, folded, page, paragraph, section, table
-from fielddaemon.training.summary import NO_SKILL
+from fielddaemon.training.report.html import Cell, folded, page, paragraph, section, shown, table
+from fielddaemon.training.samples import TrainingSet
+from fielddaemon.training.summary import NO_SKILL, left_out_line
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.grid import runs
 from fielddaemon_models.runtime.info import Scores
@@ -15,6 +16,7 @@ from fielddaemon_models.training import Training
 from fielddaemon_models.training.scores import scores
 
 SCORE_HEADER = ("Samples", "R²", "r", "RMSE", "MAE", "MAPE, %", "Bias", "RPD")
+RANGE_HEADER = ("R², 95% range", "RMSE, 95% range")
 _MOST_POINTS = 1500
 _MOST_GROUPS = 40
 _MOST_ROWS = 15
@@ -22,11 +24,17 @@ _MOST_ROWS = 15
 _SUSPECT = 1.5
 
 
-def training_report(training: Training) -> str:
+def training_title(target: str) -> str:
+    return f"Model of {target}"
+
+
+def training_report(training: Training, chosen: TrainingSet) -> str:
     return page(
-        f"Model of {training.info.target}",
+        training_title(training.info.target),
         _verdict(training),
+        *(paragraph(line, "warning") for line in left_out_line(training.info.left_out)),
         _accuracy(training),
+        data_checks(chosen),
         _agreement(training),
         _residuals(training),
         _inputs(training),
@@ -38,6 +46,20 @@ def training_report(training: Training) -> str:
 
 def score_cells(each: Scores) -> list[Cell]:
     return [each.samples, each.r2, each.r, each.rmse, each.mae, each.mape, each.bias, each.rpd]
+
+
+def range_cells(each: Scores) -> list[Cell]:
+    return [ends and " to ".join(map(shown, ends)) for ends in (each.r2_range, each.rmse_range)]
+
+
+def data_checks(chosen: TrainingSet) -> str:
+    """The repeats that were found, and every row that was left out."""
+    parts = [paragraph(chosen.repeats)] if chosen.repeats else []
+    for each in chosen.left_out:
+        parts.append(paragraph(each.notice))
+        if len(each.names) > 1:
+            parts.append(folded(f"All {len(each.names)} rows", table((), ([name] for name in each.names))))
+    return section("Checks of the data", *parts) if parts else ""
 
 
 def _verdict(training: Training) -> str:
@@ -56,20 +78,24 @@ def _verdict(training: Training) -> str:
 
 def _accuracy(training: Training) -> str:
     info, samples = training.info, training.samples
-    shown = thinned(len(samples.y))
+    drawn = thinned(len(samples.y))
     rows = {"This model, cross-validated": info.validation, "PLSR, same folds": training.baseline}
     if info.test:
         rows["This model, test set"] = info.test
+    ranges = table(("", *RANGE_HEADER), ([label, *range_cells(each)] for label, each in rows.items()))
     rows["This model, on its own training rows"] = scores(
-        samples.y[shown], training.predictor.assess(samples.x[shown])[0][:, 0]
+        samples.y[drawn], training.predictor.assess(samples.x[drawn])[0][:, 0]
     )
     return section(
         "Accuracy",
         table(("", *SCORE_HEADER), ([label, *score_cells(each)] for label, each in rows.items())),
         paragraph(
             f"The method is {info.validation_method}: every choice that the recipe makes was made again without each "
-            "fold. Rows that share a sample ID stayed together. The last row flatters the model; do not quote it."
+            "fold. Repeats of a sample stayed together. The last row flatters the model; do not quote it."
+            + (f" The test set is {info.test_method}." if info.test else "")
         ),
+        ranges,
+        paragraph(f"The ranges show how far the figures may be off, resting as they do on {info.samples_in_words}."),
     )
 
 
@@ -78,13 +104,13 @@ def _agreement(training: Training) -> str:
     test, test_predicted = training.test_samples, training.test_predicted
     span = np.concatenate([y, predicted] + ([test.y, test_predicted] if test and test_predicted is not None else []))
     chart = Chart(Axis(f"Measured {_quantity(training)}", span), Axis("Predicted", span), 560, 540)
-    shown = thinned(len(y))
-    chart.segments(y[shown], (predicted - half)[shown], y[shown], (predicted + half)[shown], "whisker")
+    drawn = thinned(len(y))
+    chart.segments(y[drawn], (predicted - half)[drawn], y[drawn], (predicted + half)[drawn], "whisker")
     chart.segments(span.min(), span.min(), span.max(), span.max(), "guide")
     _samples(chart, training, y, predicted)
     if test and test_predicted is not None:
-        shown = thinned(len(test.y))
-        chart.points(test.y[shown], test_predicted[shown], [test.ids[row] for row in shown], "test")
+        drawn = thinned(len(test.y))
+        chart.points(test.y[drawn], test_predicted[drawn], [test.ids[row] for row in drawn], "test")
     return section(
         "Predicted against measured",
         str(chart),
@@ -104,7 +130,7 @@ def _residuals(training: Training) -> str:
         chart = Chart(along, Axis("Predicted minus measured", np.r_[errors, -errors]), 860, 300)
         chart.segments(along.low, 0, along.high, 0, "guide")
         _samples(chart, training, training.predicted, errors)
-        advice = "To see them by plot, species or season, and to validate on whole groups, train with --group."
+        advice = "To see them by plot, species or season, and to tune and validate on whole groups, train with --group."
         return section("Residuals", str(chart), paragraph(advice))
     names, codes, counts = np.unique(training.samples.groups, return_inverse=True, return_counts=True)
     bias, rmse = np.bincount(codes, errors) / counts, np.sqrt(np.bincount(codes, errors**2) / counts)

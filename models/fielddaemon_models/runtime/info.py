@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -34,9 +34,19 @@ class Scores(BaseModel):
     mape: float | None
     bias: float
     rpd: float | None
+    # With 95% confidence, given how few samples or groups there were.
+    r2_range: tuple[float, float] | None = None
+    rmse_range: tuple[float, float] | None = None
 
     def __str__(self) -> str:
         return f"R² {self.r2:.3f}, RMSE {self.rmse:.3g}"
+
+    def with_ranges(self, unit: str = "") -> str:
+        figures = f"{self} {unit}".rstrip()
+        if not self.r2_range or not self.rmse_range:
+            return figures
+        (least_r2, most_r2), (least, most) = self.r2_range, self.rmse_range
+        return f"{figures} (95% ranges: R² {least_r2:.2f} to {most_r2:.2f}, RMSE {least:.3g} to {most:.3g})"
 
 
 class Factor(BaseModel):
@@ -78,9 +88,25 @@ class ModelInfo(BaseModel):
     validation: Scores
     validation_method: str
     test: Scores | None = None
+    # How the test set was chosen.
+    test_method: str = ""
     has_skill: bool
     samples: int
+    # With repeat scans counted once.
+    distinct_samples: int | None = None
+    # How many rows are in neither the model nor its figures, for each reason.
+    left_out: dict[str, int] = {}
     data_sha256: str
     seed: int
     versions: dict[str, str]
     self_test: SelfTest
+
+    @property
+    def samples_in_words(self) -> str:
+        if self.distinct_samples in (None, self.samples):
+            return f"{self.samples} samples"
+        return f"{self.samples} rows of {self.distinct_samples} samples"
+
+
+def left_out_in_words(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{count} row{'s' * (count != 1)} {reason}" for reason, count in counts.items())

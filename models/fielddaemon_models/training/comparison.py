@@ -69,7 +69,14 @@ def compare(samples: Samples, recipes: Sequence[Recipe], seed: int = 0, progress
     ranked = sorted(squares, key=lambda name: squares[name].sum())
     best, base = (verdicts(squares, reference, samples.units) for reference in (ranked[0], baseline))
     standings = [
-        Standing(name, scores(samples.y, predicted[name]), features[name], predicted[name], best[name], base[name])
+        Standing(
+            name,
+            scores(samples.y, predicted[name], samples.units),
+            features[name],
+            predicted[name],
+            best[name],
+            base[name],
+        )
         for name in ranked
     ]
     return Comparison(standings, failures, method(samples, folds))

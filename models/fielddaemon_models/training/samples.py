@@ -10,7 +10,11 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
+from fielddaemon_models.preprocessing import EncodeFactors
 from fielddaemon_models.runtime.info import Factor
+
+_OUTLINE_BANDS = 64
+_FEWEST_BANDS_OF_A_SHAPE = 4
 
 
 @dataclass(frozen=True)
@@ -24,24 +28,52 @@ class Samples:
     factors: list[Factor] = field(default_factory=list)
     # Each row's plot, species or campaign, if whole ones are to be held out.
     groups: list[str] | None = None
+    # Equal for rows that were found to be scans of one sample, though their IDs differ.
+    found_repeats: Indices | None = None
 
     def __getitem__(self, rows: Mask) -> Self:
         def pick(labels: list[str]) -> list[str]:
             return [label for label, kept in zip(labels, rows, strict=True) if kept]
 
         groups = pick(self.groups) if self.groups else None
-        return replace(self, x=self.x[rows], y=self.y[rows], ids=pick(self.ids), groups=groups)
+        found = None if self.found_repeats is None else self.found_repeats[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], ids=pick(self.ids), groups=groups, found_repeats=found)
 
     @cached_property
     def repeats(self) -> Indices:
-        """A number for each row, shared by rows with the same ID and by copies of one spectrum."""
-        ids = [name.casefold() or row for row, name in enumerate(self.ids)]
-        return _linked(ids) if self.factors else _linked(ids, [hashlib.sha1(row.tobytes()).digest() for row in self.x])
+        """A number for each row, shared by rows with the same ID, copies of one spectrum, and found repeats."""
+        labellings: list[Sequence[Hashable]] = [[name.casefold() or row for row, name in enumerate(self.ids)]]
+        if not self.factors:
+            labellings.append([hashlib.sha1(row.tobytes()).digest() for row in self.x])
+        if self.found_repeats is not None:
+            labellings.append(self.found_repeats.tolist())
+        return linked(*labellings)
+
+    @property
+    def distinct(self) -> int:
+        """How many samples there are, with repeats counted once."""
+        return int(self.repeats.max(initial=-1)) + 1
 
     @cached_property
     def units(self) -> Indices:
         """A number for each row, shared by all rows that must stay on one side of a split."""
-        return _linked(self.repeats.tolist(), self.groups) if self.groups else self.repeats
+        return linked(self.repeats.tolist(), self.groups) if self.groups else self.repeats
+
+    @cached_property
+    def outline(self) -> Floats:
+        """The inputs as a few standardised columns, for quick checks of the data. Brightness is taken out."""
+        if self.factors:
+            encoder = EncodeFactors(levels=tuple(len(factor.levels) for factor in self.factors))
+            columns = encoder.fit(self.x, self.y).forward(self.x)
+        else:
+            edges = np.unique(np.linspace(0, self.x.shape[1], _OUTLINE_BANDS + 1).astype(np.intp))
+            columns = np.add.reduceat(self.x, edges[:-1], axis=1) / np.diff(edges)
+            if columns.shape[1] >= _FEWEST_BANDS_OF_A_SHAPE:
+                # Clipped, since sunlit spectra run wild in the water bands.
+                columns = columns.clip(0, 1.5)
+                columns /= columns.mean(axis=1, keepdims=True) + 1e-12
+        outline: Floats = (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-12)
+        return outline
 
     def sha256(self) -> str:
         """A hash of the numbers, whatever file they came from."""
@@ -52,7 +84,7 @@ class Samples:
         return digest.hexdigest()
 
 
-def _linked(*labellings: Sequence[Hashable]) -> Indices:
+def linked(*labellings: Sequence[Hashable]) -> Indices:
     """Number the sets of rows that are joined, directly or not, by an equal label in any labelling."""
     count = len(labellings[0])
     firsts = []

@@ -2,6 +2,7 @@
 
 import dataclasses
 import platform
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -21,7 +22,7 @@ from fielddaemon_models.training.interval import Interval
 from fielddaemon_models.training.parallel import Progress, run_all
 from fielddaemon_models.training.predictor import Predictor
 from fielddaemon_models.training.samples import Samples
-from fielddaemon_models.training.scores import has_skill, scores
+from fielddaemon_models.training.scores import FEWEST_UNITS, has_skill, scores
 from fielddaemon_models.training.validation import OutOfFold, fold_result, method, outer_folds
 
 _LIBRARIES = ("fielddaemon", "numpy", "scipy", "scikit-learn", "skl2onnx", "onnxruntime")
@@ -53,14 +54,19 @@ def train(
     name: str | None = None,
     unit: str = "",
     test: Mask | None = None,
+    test_method: str = "",
+    left_out: Mapping[str, int] | None = None,
     seed: int = 0,
     panel_calibrated: bool = False,
     progress: Progress | None = None,
 ) -> Training:
-    """The rows marked in `test` take no part in fitting or validation, and are predicted once, at the end."""
+    """The rows marked in `test` take no part in fitting or validation, and are predicted once, at the end.
+
+    `test_method` and `left_out` are only recorded: see `ModelInfo`.
+    """
     test_samples = None
     if test is not None:
-        _check_apart(samples, test)
+        check_apart(samples, test)
         samples, test_samples = samples[~test], samples[test]
     folds = outer_folds(samples, seed)
     steps, plsr = recipe.build(), baseline_recipe(bool(samples.factors)).build()
@@ -70,7 +76,7 @@ def train(
     fitted, baseline = OutOfFold.joined(parts[: len(folds)], folds), OutOfFold.joined(parts[len(folds) :], folds)
     predicted = fitted.predicted[:, 0]
     interval = Interval(samples.y, predicted, fitted.novelty)
-    validation = scores(samples.y, predicted)
+    validation = scores(samples.y, predicted, samples.units)
     test_predicted = predictor.assess(test_samples.x)[0][:, 0] if test_samples else None
 
     outputs = predictor.outputs(source := Input(samples.x.shape[1]), interval)
@@ -92,9 +98,12 @@ def train(
         recipe=dataclasses.asdict(recipe),
         validation=validation,
         validation_method=method(samples, folds),
-        test=None if test_samples is None or test_predicted is None else scores(test_samples.y, test_predicted),
-        has_skill=has_skill(validation, int(samples.repeats.max()) + 1),
+        test=None if test_samples is None or test_predicted is None else _test_scores(test_samples, test_predicted),
+        test_method=test_method,
+        has_skill=has_skill(validation, samples.distinct),
         samples=len(samples.y),
+        distinct_samples=samples.distinct,
+        left_out=dict(left_out or {}),
         data_sha256=samples.sha256(),
         seed=seed,
         versions={"python": platform.python_version()} | {each: version(each) for each in _LIBRARIES},
@@ -115,13 +124,18 @@ def train(
         samples,
         predicted,
         half_width,
-        scores(samples.y, baseline.predicted[:, 0]),
+        scores(samples.y, baseline.predicted[:, 0], samples.units),
         test_samples,
         test_predicted,
     )
 
 
-def _check_apart(samples: Samples, test: Mask) -> None:
+def _test_scores(samples: Samples, predicted: Floats) -> Scores:
+    # A test set may be a single season, and then its ranges speak for that season alone.
+    return scores(samples.y, predicted, samples.units if samples.units.max() + 1 >= FEWEST_UNITS else samples.repeats)
+
+
+def check_apart(samples: Samples, test: Mask) -> None:
     if not test.any():
         raise ModelError("The test set has no sample with a value: check how it was named.")
     shared = test & np.isin(samples.repeats, samples.repeats[~test])

@@ -39,10 +39,9 @@ class OutOfFold:
 
 
 def outer_folds(samples: Samples, seed: int) -> Mask:
-    distinct = samples.repeats.max(initial=-1) + 1
-    if distinct < FEWEST_SAMPLES:
+    if samples.distinct < FEWEST_SAMPLES:
         raise ModelError(
-            f"There are only {distinct} distinct samples with a value: at least {FEWEST_SAMPLES} are needed."
+            f"There are only {samples.distinct} distinct samples with a value: at least {FEWEST_SAMPLES} are needed."
         )
     if not np.ptp(samples.y):
         raise ModelError(f"Every sample's target is {samples.y[0]:g}, so there is nothing to learn: check the column.")

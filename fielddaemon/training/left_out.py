@@ -1,7 +1,7 @@
 """Rows that could be read but should not be learned from, and the words that name them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +45,7 @@ def doubted_rows(table: SpectraTable) -> Iterator[tuple[Mask, LeftOut]]:
 
 
 def bad_value_rows(
-    samples: Samples, labels: Mapping[str, Sequence[str]], among: Mask, judged: Mask
+    samples: Samples, labels: Mapping[str, Sequence[str]], among: Mask, judged: Mask, tell: Callable[[str], None]
 ) -> Iterator[tuple[Mask, LeftOut]]:
     """Those of the `judged` rows whose reference values cannot be right, beside the others that they are `among`."""
     places = np.flatnonzero(among)
@@ -62,6 +62,10 @@ def bad_value_rows(
         elif names:
             where = f"of {bad.label[0]} {some([bad.label[1]])} " if bad.label else ""
             size = f"{bad.factor:.0f} times" if bad.factor > 1 else f"1/{1 / bad.factor:.0f} of"
+            if bad.may_be_true:
+                kept = LeftOut(f"{where}whose values are about {size} the rest's", list(names.values()), "")
+                tell(f"Kept {kept}. Their spectra are extreme too, but check that they are in the same units.")
+                continue
             reason = f"{where}whose values seem to be in other units, about {size} the rest's"
             advice = f"Check that the rest are in the units that you want. {BAD_VALUE_REMEDY}"
             yield np.isin(np.arange(len(judged)), list(names)), LeftOut(reason, list(names.values()), advice)

@@ -153,7 +153,7 @@ def _unfit_rows(
         sound &= ~rows
         yield rows, each
     for among, judged in [(~test, ~test), (sound, test)] if test.any() else [(~test, ~test)]:
-        for rows, each in bad_value_rows(samples, labels, among & sound, judged):
+        for rows, each in bad_value_rows(samples, labels, among & sound, judged, tell):
             if checks.keep_suspect_values:
                 tell(f"Kept {each}.")
             elif rows.sum() > _NEARLY_HALF * (among & sound).sum():

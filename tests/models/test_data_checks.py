@@ -34,7 +34,8 @@ def same_partition(first, second):
 
 
 def bad_rows(samples, labels=None):
-    return sorted(row for bad in find_bad_values(samples, labels or {}) for row in np.flatnonzero(bad.rows))
+    found = [bad for bad in find_bad_values(samples, labels or {}) if not bad.may_be_true]
+    return sorted(row for bad in found for row in np.flatnonzero(bad.rows))
 
 
 @pytest.mark.parametrize("count", [6, 40])
@@ -79,6 +80,19 @@ def test_real_data_keep_their_extremes(name, target):
     assert bad_rows(dataset(name, target)) == []
 
 
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize(
+    ("name", "target"), [("other-studies/angers", "chl_ug_cm2"), ("cassava_root_carotenoids", "carotenoids_ug_g")]
+)
+@pytest.mark.parametrize("gap", [5, 7])
+def test_truly_pale_samples_stay_though_no_value_lies_between_them_and_the_rest(name, target, gap, labelled):
+    samples = dataset(name, target)
+    middle = np.median(samples.y)
+    samples = samples[(samples.y > middle) | (samples.y < middle / gap)]
+    labels = {"colour": np.where(samples.y < middle, "pale", "deep").tolist()} if labelled else {}
+    assert bad_rows(samples, labels) == []
+
+
 @pytest.mark.parametrize("factor", [10, 0.1, 1000, -1, 0])
 @pytest.mark.parametrize("every", [1, 5])
 def test_a_slip_is_found(factor, every):
@@ -109,7 +123,7 @@ def test_a_campaign_in_other_units_is_found(campaign, factor, labelled):
     leaves, inside = coarse_tobacco(), np.isin(np.arange(131), campaign)
     labels = {"campaign": np.where(inside, "odd", "usual").tolist()} if labelled else {}
     (bad,) = find_bad_values(replace(leaves, y=np.where(inside, factor, 1) * leaves.y), labels)
-    assert (bad.rows.tolist(), bad.factor) == (inside.tolist(), factor)
+    assert (bad.rows.tolist(), bad.factor, bad.may_be_true) == (inside.tolist(), factor, False)
     assert bad.label == (("campaign", "odd") if labelled else None)
 
 

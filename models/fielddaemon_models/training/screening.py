@@ -6,7 +6,7 @@ since its spectrum is extreme too. The bar is high on purpose: leaving out mere 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,10 @@ _RIDGES = np.logspace(-3, 4, 8)
 _DOUBTFUL, _SLIP, _NEAR_A_POWER = np.log(10) / 2, np.log(5), np.log(1.7)
 # In standard deviations of the regression's errors.
 _FAR, _VERY_FAR = 4.0, 10.0
+# In standard deviations of the trusted values: how far towards its values a group's spectra point if those are true.
+_LEANING = 1.5
+# A spectrum with this many times the usual uncertainty is of another kind.
+_STRANGE = 3.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class BadValues:
     # For a group: how many times too large its values are, and the column and label that name it, if any do.
     factor: float | None = None
     label: tuple[str, str] | None = None
+    # The group's spectra are extreme too, as those of yellow leaves among green ones, so it should be kept.
+    may_be_true: bool = False
 
 
 def find_bad_values(samples: Samples, labels: Mapping[str, Sequence[str]]) -> list[BadValues]:
@@ -49,7 +55,7 @@ def find_bad_values(samples: Samples, labels: Mapping[str, Sequence[str]]) -> li
     screen = _Screen(samples.outline[first], sign * samples.y[first])
     named = {column: np.array([cells[row][:100] for row in first]) for column, cells in labels.items()}
     return [
-        BadValues(each.rows[codes], sign * each.expected[codes][each.rows[codes]], each.factor, each.label)
+        replace(each, rows=each.rows[codes], expected=sign * each.expected[codes][each.rows[codes]])
         for each in screen.findings(named)
     ]
 
@@ -63,6 +69,10 @@ class _Estimate:
     # The usual size of an error, and how many times larger it is for each row because its spectrum is unlike the rest.
     usual: float
     novelty: Floats
+    # `expected` stays within the trusted values. This is how far the regression went from their mean, and how far
+    # beyond their range, in their standard deviations. Both are positive towards the row's own value.
+    leaning: Floats
+    overshoot: Floats
 
     @property
     def deviations(self) -> Floats:
@@ -97,26 +107,26 @@ class _Screen:
         for _, column, name in sorted(candidates, reverse=True)[:_MOST_CANDIDATES]:
             rows = left & (labels[column] == name)
             estimate = self._agreed(left & ~rows)[0]
-            if factor := self._common_factor(estimate, rows):
-                return BadValues(rows, np.exp(estimate.expected), factor, (column, name))
+            if group := self._group(estimate, rows, left):
+                return replace(group, label=(column, name))
         return None
 
     def _unnamed_group(self, left: Mask) -> BadValues | None:
         estimate, trusted = self._agreed(left)
         doubted = left & ~trusted & (self._y > 0)
         decades = np.round(estimate.errors / np.log(10))
-        for decade in np.unique(decades[doubted & (decades != 0)]):
-            rows = doubted & (decades == decade)
+        # All that are too large, all that are too small, and then each power of ten, in case there are several.
+        kinds = [decades > 0, decades < 0, *(decades == each for each in np.unique(decades[doubted]) if each)]
+        for rows in filter(np.any, (doubted & kind for kind in kinds)):
             # Where a long tail of true values thins out, a group in other units stands apart.
             between = left & (np.abs(estimate.errors / np.median(estimate.errors[rows]) - 0.5) < 0.15)
-            if rows.sum() >= _FEWEST_IN_UNNAMED_GROUP + 4 * between.sum() and (
-                factor := self._common_factor(estimate, rows)
-            ):
-                return BadValues(rows, np.exp(estimate.expected), factor)
+            stands_apart = rows.sum() >= _FEWEST_IN_UNNAMED_GROUP + 4 * between.sum()
+            if stands_apart and (group := self._group(estimate, rows, left)):
+                return group
         return None
 
-    def _common_factor(self, estimate: _Estimate, rows: Mask) -> float | None:
-        """The one factor by which these values are all too large, if there is one."""
+    def _group(self, estimate: _Estimate, rows: Mask, left: Mask) -> BadValues | None:
+        """The rows as a finding, if their values are all off by one factor."""
         errors = estimate.errors[rows]
         offset = float(np.median(errors))
         agree = np.mean(np.abs(errors - offset) < abs(offset) / 2) >= 0.85
@@ -124,9 +134,14 @@ class _Screen:
         power = round(offset / np.log(10))
         decimal = abs(offset - power * np.log(10)) < _NEAR_A_POWER
         deviation = abs(offset) / estimate.usual if decimal else np.median(estimate.deviations[rows])
-        if abs(offset) > _SLIP and deviation > _FAR and agree and (self._y[rows] > 0).mean() > 0.5:
-            return 10.0**power if decimal else float(np.exp(offset))
-        return None
+        if not (abs(offset) > _SLIP and deviation > _FAR and agree and (self._y[rows] > 0).mean() > 0.5):
+            return None
+        # A change of units keeps the spread of the logarithms. Strange spectra with low values are bleached leaves.
+        wider = self._logs[rows].std() > 1.5 * self._logs[left & ~rows].std()
+        strange = np.median(estimate.novelty[rows]) > _STRANGE
+        may_be_true = bool(np.median(estimate.leaning[rows]) > _LEANING or (strange and (wider or offset < 0)))
+        factor = 10.0**power if decimal else float(np.exp(offset))
+        return BadValues(rows, np.exp(estimate.expected), factor, may_be_true=may_be_true)
 
     def _single_values(self, left: Mask) -> tuple[Mask, Floats]:
         y = self._y
@@ -144,8 +159,10 @@ class _Screen:
             wrong &= ratios.deviations > _VERY_FAR
             # A value that is too small cannot be far off in plain numbers, so it is enough that no other is near.
             far = (plain.deviations > _FAR) | ((plain.deviations > _FAR / 2) & (2 * y < np.sort(y[left])[1]))
+            # A strange spectrum with a value near zero is a bleached or dead leaf.
+            far &= (ratios.errors > 0) | (ratios.novelty < _STRANGE)
             wrong |= (np.abs(ratios.errors) > _SLIP) & (ratios.deviations > _FAR) & far
-        return left & wrong, plain.expected
+        return left & wrong & (plain.overshoot < 1), plain.expected
 
     def _commonest(self, rows: Mask) -> float:
         """The middle of the fullest stretch of logarithms. The median may lie between two units."""
@@ -173,13 +190,16 @@ class _Screen:
         fit = linear_ridge(x[fitted], values[fitted] - mean, _RIDGES, HeldOut(fitted))
         expected = mean + x @ fit.weights
         expected[fitted] = values[fitted] - fit.errors
-        expected = expected.clip(values[fitted].min(), values[fitted].max())
+        within = expected.clip(values[fitted].min(), values[fitted].max())
+        towards = np.sign(values - within) / (values[fitted].std() + 1e-12)
         inverse = np.linalg.inv(x[fitted].T @ x[fitted] + fit.ridge * np.eye(x.shape[1]))
         variance = 1 + ((x @ inverse) * x).sum(axis=1)
         variance[fitted] = 1 / np.maximum(2 - variance[fitted], 1e-9)
         # Few errors may be small by luck.
         usual = max(fit.rmse * (1 + 6 / len(fitted)), 1e-3 * float(values[fitted].std()), 1e-12)
-        return _Estimate(expected, values - expected, usual, np.sqrt(variance / np.median(variance[fitted])))
+        novelty = np.sqrt(variance / np.median(variance[fitted]))
+        leaning, overshoot = towards * (expected - mean), towards * (expected - within)
+        return _Estimate(within, values - within, usual, novelty, leaning, overshoot)
 
 
 def _detached(y: Floats, rows: Mask, trusted: Mask) -> Mask:

@@ -7,6 +7,7 @@ long to start as all of this.
 import argparse
 import json
 import math
+import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -36,7 +37,8 @@ class Line(NamedTuple):
         elif reply["ok"]:
             print(reply["text"], flush=True)
         if not reply["ok"]:
-            raise UserError(reply["text"])
+            # The station's words serve the page too, so they name no option.
+            raise UserError(re.sub(r"name (the|another) sample[^.]*", r"\g<0> (--sample ID)", reply["text"]))
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -72,7 +74,10 @@ def _parser() -> argparse.ArgumentParser:
     def flag(name: str, text: str) -> dict[str, Any]:
         return {"name": name, "help": text, "action": "store_true"}
 
-    result = takes("--result", "A result's id; by default the last sample.", dest="result_id", metavar="ID")
+    naming = (
+        takes("--sample", "The sample with this ID, in place of the one in hand.", metavar="ID"),
+        takes("--result", "The sample of the result with this id.", dest="result_id", metavar="ID"),
+    )
     id_column = takes("--id", "The column of sample IDs.", dest="id_column", metavar="COLUMN")
 
     command("status", "Say what the station is waiting for, and how many results are unsent.")
@@ -89,13 +94,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     command(
         "retake",
-        "Measure one position of the last sample again.",
+        "Measure one position of the sample in hand again.",
         takes("position", "By default the odd one, or the last.", nargs="?", type=int),
+        *naming,
     )
-    command("meter", "Add a meter reading to the sample last measured.", takes("value", type=_reading), result)
+    command("meter", "Add a meter reading to the sample in hand.", takes("value", type=_reading), *naming)
     command(
         "meter-file",
-        "Add the readings in a file that was downloaded from the meter. None is added twice.",
+        "Add the readings in a file from the meter. None is added twice, and a corrected one is replaced.",
         takes("table", type=Path),
         takes("--value", "The column of readings.", required=True, metavar="COLUMN"),
         id_column,
@@ -107,16 +113,23 @@ def _parser() -> argparse.ArgumentParser:
         "undo",
         "Withdraw the last measurement, and tell subscribers.",
         flag("--meter", "Withdraw the last meter reading instead."),
-        result,
+        flag("--last", "Undo the last action instead, of whatever kind. The status names it."),
+        *naming,
     )
-    command("relabel", "Give the last sample another ID.", takes("sample_id"), result)
-    command("note", "Keep a note with the last sample.", takes("text"), result)
+    command("redo", "Take the last undo back, or restore the withdrawn sample that is named.", *naming)
+    command("keep", "Keep a doubted measurement, both samples of one ID, or readings that are far apart.")
+    command("replace", "Withdraw the other sample that has this one's ID.", *naming)
+    command("relabel", "Give the sample in hand another ID.", takes("sample_id"), *naming)
+    command("note", "Keep a note with the sample in hand.", takes("text"), *naming)
     command("operator", "Say who is measuring.", takes("name", "Leave out for nobody.", nargs="?"))
     command(
         "list",
-        "Start on a sample list, from its first row.",
-        takes("path", "Leave out to do without a list.", nargs="?", type=_absolute, metavar="TABLE"),
+        "Show the sample list, or load one. Loading a list again keeps what is done.",
+        takes("path", "Leave out to show the list in use.", nargs="?", type=_absolute, metavar="TABLE"),
         id_column,
+        flag("--restart", "Start it from its first row, with nothing done."),
+        flag("--none", "Do without a list."),
+        run=_list,
     )
     command("next", "Say which sample is next. The list, or else the count, goes on from it.", takes("sample_id"))
     command("skip", "Pass over the next sample, or over the positions that one still lacks.")
@@ -186,15 +199,34 @@ def _meter_file(
     with closing(JournalReader(state_dir)) as journal:
         commands, strangers = commands_for(journal, table, value, id_column, in_order, day)
     replies = [ask(state_dir, command) for command in commands]
-    taken = [reply for reply in replies if reply["ok"]]
-    known = sum(reply["repeat"] for reply in taken)
-    print(f"Added {len(taken) - known} readings; {known} were there already.")
+    taken = [reply["message"] for reply in replies if reply["ok"]]
+    added, known, withdrawn = (sum(each[count] for each in taken) for count in ("added", "known", "withdrawn"))
+    corrected = f" Withdrew {withdrawn} that the file no longer has." if withdrawn else ""
+    print(f"Added {added} readings; {known} were there already.{corrected}")
+    for warning in (warning for each in taken for warning in each.get("warnings", [])):
+        print(warning, file=sys.stderr)
     problems = [reply["text"] for reply in replies if not reply["ok"]]
+    problems += [why for each in taken for why in each["refused"]]
     if strangers:
         names = ", ".join(strangers[:10]) + (" and more" if len(strangers) > 10 else "")
         problems.append(f"No accepted sample is named {names}: check the IDs, or give their column with --id.")
     if problems:
         raise UserError("\n".join(problems))
+
+
+def _list(line: Line, **given: Any) -> None:
+    if any(given.values()):
+        line.send(command="list", **given)
+        return
+    state_dir, rows = read_state_dir(line.config), list[dict[str, Any]]()
+    while (reply := ask(state_dir, {"command": "rows", "start": len(rows) + 1}))["ok"] and reply["message"]["rows"]:
+        rows += reply["message"]["rows"]
+    if not reply["ok"]:
+        raise UserError(reply["text"])
+    if line.as_json:
+        print(json.dumps(reply["message"] | {"rows": rows}))
+    else:
+        print(*(f"{row['row']:>5}  {row['state']:<9}{row['sample_id']}" for row in rows), reply["text"], sep="\n")
 
 
 def _estimate(line: Line, factors: list[str], sample_id: str | None) -> None:
@@ -205,7 +237,7 @@ def _estimate(line: Line, factors: list[str], sample_id: str | None) -> None:
 
 def _keys(line: Line) -> None:
     for typed in map(str.strip, sys.stdin):
-        command = {"command": "measure", "sample_id": typed} if typed else {"command": "step"}
+        command = {"command": "measure", "sample_id": typed, "barcode": True} if typed else {"command": "step"}
         try:
             line.send(id=None, **command)
         except UserError as error:

@@ -44,6 +44,7 @@ class Result(Record):
     flags: str
     reason: str | None = None
     advice: str | None = None
+    measure_again: bool | None = None
     subject: str | None = None
     operator: str | None = None
     reference_age_s: float | None = None
@@ -80,6 +81,7 @@ class Relabelled(SampleEvent):
     event: Literal["relabel"] = "relabel"
     was: str
     columns: dict[str, str]
+    flags: str | None = None
 
 
 class Noted(SampleEvent):
@@ -94,6 +96,8 @@ class MeterRead(SampleEvent):
     meter_readings: int
     meter_name: str
     meter_unit: str
+    meter_tolerance: float | None = None
+    file: str | None = None
 
 
 class MeterUndone(SampleEvent):
@@ -101,6 +105,22 @@ class MeterUndone(SampleEvent):
     reading_id: str
     meter_value: float | None = None
     meter_readings: int
+
+
+class NoteUndone(SampleEvent):
+    event: Literal["note_undo"] = "note_undo"
+    note_id: str
+
+
+class Redone(SampleEvent):
+    """The reading or note that it names counts again, or else the result does."""
+
+    event: Literal["redo"] = "redo"
+    flags: str | None = None
+    note_id: str | None = None
+    reading_id: str | None = None
+    meter_value: float | None = None
+    meter_readings: int | None = None
 
 
 class PanelChecked(EventRecord):
@@ -162,7 +182,48 @@ class NextSample(Part):
     positions: int
     list_size: int | None = None
     list_done: int | None = None
+    list_skipped: int | None = None
     list_row: int | None = None
+    left_out: list[str] | None = None  # once the list's end has been reached: the first IDs that are not done
+
+
+class InHand(Part):
+    """The leaf that a command is for if it names none."""
+
+    state: str
+    sample_id: str
+    result_id: str | None = None
+    retake_position: int | None = None  # what `step` measures, unless it is kept
+
+
+class Query(Part):
+    kind: str
+    text: str
+    result_id: str
+    sample_id: str | None = None
+    other_result_id: str | None = None  # of the sample with the same ID
+
+
+class ActionName(Part):
+    kind: str
+    text: str
+
+
+class ListPageRow(Part):
+    row: int
+    sample_id: str
+    state: Literal["done", "skipped", "missing"]
+    result_id: str | None = None
+
+
+class ListPage(Message):
+    """Some rows of the sample list, with the counts of all."""
+
+    size: int
+    done: int
+    skipped: int
+    missing: int
+    rows: list[ListPageRow]
 
 
 class Agreement(Part):
@@ -185,7 +246,12 @@ class Status(Message):
     reference_left_s: float | None = None
     reference_age_s: float | None = None
     reference_expiring: bool = False
+    revision: str | None = None
     next: NextSample | None = None
+    in_hand: InHand | None = None
+    queries: list[Query] = []
+    undo: ActionName | None = None
+    redo: ActionName | None = None
     operator: str | None = None
     time_trusted: bool = False
     time_source: str = "none"
@@ -217,6 +283,7 @@ class Reply(Part):
     message: dict[str, Any] | None = None
     tone: Tone | None = None  # by default `done` or `rejected`, as `ok` says
     repeat: bool = False  # the answer to an earlier command with the same id
+    stale: bool = False  # it was refused because the station had changed since its sender looked
 
     def with_line(self, line: str | None) -> "Reply":
         return self.model_copy(update={"text": f"{self.text}\n{line}"}) if line else self
@@ -233,6 +300,7 @@ class CommandReply(Message):
     ok: bool
     text: str
     message: dict[str, Any] | None = None
+    stale: bool | None = None
 
 
 def since(outcome: str, cause: str) -> str:

@@ -14,8 +14,10 @@ from fielddaemon.station.messages import (
     MeterRead,
     MeterUndone,
     Noted,
+    NoteUndone,
     Offline,
     PanelChecked,
+    Redone,
     Relabelled,
     Result,
     SpectrumMessage,
@@ -25,7 +27,7 @@ from fielddaemon.station.messages import (
 
 _PUBLISHED: dict[str, Any] = {
     "result": Result,
-    "event": Undone | Relabelled | Noted | MeterRead | MeterUndone | PanelChecked,
+    "event": Undone | Redone | Relabelled | Noted | NoteUndone | MeterRead | MeterUndone | PanelChecked,
     "spectrum": SpectrumMessage,
     "status": Status | Offline,
     "reply": CommandReply,

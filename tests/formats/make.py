@@ -58,6 +58,8 @@ def make_journal(path, folder):
         do("meter", value=14.5)
         do("undo", meter=True)
         do("note", text="torn edge, 叶")
+        do("undo", last=True)
+        do("redo")
         bench.measure(leaf="tob002")
         do("undo")
         bench.measure(leaf="tob003")

@@ -6,6 +6,8 @@ from fielddaemon.station.commands.definitions import Command
 from fielddaemon.station.journal.entry import new_id
 from fielddaemon.station.messages import Reply
 
+_MOST_ANSWERS = 16
+
 
 class ChangeFeed:
     def __init__(self) -> None:
@@ -14,6 +16,7 @@ class ChangeFeed:
         self._changed = threading.Condition()
         self.busy_with: str | None = None  # the name of the command under way
         self.outcome: tuple[str, Reply] | None = None  # the latest, with the edition that brought it
+        self.answers: dict[str, Reply] = {}  # the latest, by their commands' ids; replaced whole, for other threads
 
     @property
     def edition(self) -> str:
@@ -28,9 +31,12 @@ class ChangeFeed:
         self.busy_with = command.command
         self.changed()
 
-    def end(self, reply: Reply) -> None:
+    def end(self, command: Command, reply: Reply) -> None:
+        """A stale command is answered to its sender alone, so a double tap does not hide the first tap's outcome."""
+        if command.id:
+            self.answers = dict([*self.answers.items(), (command.id, reply)][-_MOST_ANSWERS:])
         self.busy_with = None
-        if reply.text and not reply.repeat:
+        if reply.text and not (reply.repeat or reply.stale):
             self.announce(reply)
 
     def announce(self, reply: Reply) -> None:

@@ -65,7 +65,7 @@ class Context:
         self.links: dict[str, Callable[[], LinkStatus]] = {}  # by their field in the status
         self.broker: Callable[[], BrokerStatus] | None = None
         self.gps_fields: Callable[[], Mapping[str, float]] = dict
-        self.file_is_arriving: Callable[[], bool] = lambda: False
+        self.reading_must_wait: Callable[[], str | None] = lambda: None  # why, if its leaf may be in a new file
 
     def require_spectrometer(self) -> Spectrometer:
         if self.spectrometer is None:

@@ -1,8 +1,8 @@
 """What the station can be told to do. `table` says what carries each command out."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, InstanceOf, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, StringConstraints, model_validator
 
 from fielddaemon.station.journal.scans import Capture
 
@@ -18,6 +18,24 @@ class Command(BaseModel):
 
     command: str
     id: Name | None = None  # a command that comes again with the same id is answered, but not carried out
+    seen: Name | None = None  # the status's `revision` as its sender saw it; if that has changed, it is refused
+
+
+class AboutASample(Command):
+    """It is for the leaf in hand, unless it names a sample by one of its results or by its ID."""
+
+    result_id: Name | None = None
+    sample: Name | None = None
+
+    @property
+    def names_a_sample(self) -> bool:
+        return bool(self.result_id or self.sample)
+
+    @model_validator(mode="after")
+    def _names_it_once(self) -> Self:
+        if self.result_id and self.sample:
+            raise ValueError("it names both a result and a sample")
+        return self
 
 
 class GetStatus(Command):
@@ -36,35 +54,54 @@ class CheckPanel(Command):
 class Measure(Command):
     command: Literal["measure"] = "measure"
     sample_id: Name | None = None
+    barcode: bool = False  # a reader may send an ID twice, so the same leaf again under it is refused
+
+
+class TimedMeasure(Command):
+    command: Literal["measure"] = "measure"
 
 
 class Step(Command):
-    """Measure if the station is ready, and otherwise take the reference."""
+    """Take the reference if the station is not ready. Otherwise retake an odd position, or measure."""
 
     command: Literal["step"] = "step"
 
 
-class Retake(Command):
+class Retake(AboutASample):
     command: Literal["retake"] = "retake"
     position: int | None = None
 
 
-class Undo(Command):
+class Undo(AboutASample):
+    """The newest measurement; or with `meter` a reading, with `last` the last action, or whatever it names."""
+
     command: Literal["undo"] = "undo"
     meter: bool = False
-    result_id: Name | None = None
+    last: bool = False
 
 
-class Relabel(Command):
+class Redo(AboutASample):
+    """Takes the last undo back, or restores what it names."""
+
+    command: Literal["redo"] = "redo"
+
+
+class Relabel(AboutASample):
     command: Literal["relabel"] = "relabel"
     sample_id: Name
-    result_id: Name | None = None
 
 
-class AddNote(Command):
+class AddNote(AboutASample):
     command: Literal["note"] = "note"
     text: Text
-    result_id: Name | None = None
+
+
+class Keep(Command):
+    command: Literal["keep"] = "keep"
+
+
+class Replace(AboutASample):
+    command: Literal["replace"] = "replace"
 
 
 class Skip(Command):
@@ -85,10 +122,19 @@ class SetOperator(Command):
     name: Name | None = None
 
 
-class AddMeterReading(Command):
+class AddMeterReading(AboutASample):
     command: Literal["meter"] = "meter"
     value: float
-    result_id: Name | None = None
+
+
+class AddFileReadings(Command):
+    """All that a meter's file has for one sample."""
+
+    command: Literal["meter_file"] = "meter_file"
+    result_id: Name
+    values: list[float]
+    file: str
+    corrects: list[str]  # other names under which this file has been read
 
 
 class SetTime(Command):
@@ -100,6 +146,10 @@ class Estimate(Command):
     command: Literal["estimate"] = "estimate"
     factors: dict[Name, float | Name] = Field(default_factory=dict)
     sample_id: Name | None = None
+
+
+class TopicEstimate(Estimate):
+    """One that a factor's topic brought about, so it is no action of the operator's."""
 
 
 class LoadModel(Command):
@@ -116,6 +166,13 @@ class LoadList(Command):
     command: Literal["list"] = "list"
     path: Text | None = None
     id_column: Name | None = None
+    none: bool = False
+    restart: bool = False
+
+
+class GetRows(Command):
+    command: Literal["rows"] = "rows"
+    start: int = Field(default=1, ge=1, le=10**9)
 
 
 class RecordFile(Command):

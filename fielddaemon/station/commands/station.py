@@ -15,6 +15,8 @@ from fielddaemon.station.commands.status import current_status
 from fielddaemon.station.commands.table import entry_for
 from fielddaemon.station.messages import Reply, Status
 
+_STALE = Reply(ok=False, stale=True, text="The station had moved on, so this was not done: look again first.")
+
 
 class Station:
     """Its public methods may be called from any thread."""
@@ -52,10 +54,12 @@ class Station:
         self.changes.begin(command)
         reply = answer(partial(deduplicate, self.journal, partial(answer, self._run_handler)), command)
         self.wake_publisher()
-        self.changes.end(reply)
+        self.changes.end(command, reply)
         return reply
 
     def _run_handler(self, command: Command) -> Reply:
+        if command.seen not in (None, self.context.tracker.revision):
+            return _STALE
         return entry_for(command).handler(self.context, command)
 
     def _attend(self) -> float:

@@ -1,12 +1,12 @@
 """The station's status, put together from its parts and put into words."""
 
-from typing import Any
-
 from fielddaemon.station.commands.context import Context
+from fielddaemon.station.commands.sample_status import sample_status
 from fielddaemon.station.journal.disk import disk_state
 from fielddaemon.station.journal.store import JournalReader
-from fielddaemon.station.messages import BrokerStatus, Status
+from fielddaemon.station.messages import BrokerStatus, InHand, Status
 from fielddaemon.station.procedure.reference_states import EXPIRING, NEXT_STEP, State
+from fielddaemon.station.procedure.sample_states import SampleState
 
 _WAITING_FOR = {
     State.NO_INSTRUMENT: "spectrometer",
@@ -20,8 +20,13 @@ _WAITING_FOR = {
 def current_status(context: Context) -> Status:
     journal, now, disk = context.journal, context.records.clock.now(), disk_state(context.settings.state_dir)
     broker = context.broker() if context.broker else _without_a_broker(journal)
-    warnings = [*filter(None, [disk.problem]), *context.comparison.warnings()]
-    parts: dict[str, Any] = {name: link() for name, link in context.links.items()}
+    parts = sample_status(context)
+    parts |= {name: link() for name, link in context.links.items()}
+    warnings = [
+        *filter(None, [disk.problem]),
+        *context.comparison.warnings(),
+        *(each.text for each in parts["queries"]),
+    ]
     procedure = context.spectrometer.procedure if context.spectrometer else None
     state, left_s = procedure.phase if procedure else (State.LISTENING, 0)
     waiting_for = [_WAITING_FOR[state]] if state in _WAITING_FOR else []
@@ -36,21 +41,28 @@ def current_status(context: Context) -> Status:
     return Status(
         station=context.settings.station,
         state=state,
-        next_step=NEXT_STEP[state],
+        next_step=_next_step(state, parts["in_hand"]),
         waiting_for=waiting_for,
         warnings=warnings,
         unsent=broker.unsent["result"],
         broker=broker,
         results=journal.last_seq("result"),
         disk_free_mb=disk.free_bytes // 10**6,
-        next=context.tracker.status(),
         operator=context.tracker.operator,
         time_trusted=now.time_trusted,
         time_source=now.time_source,
-        models=context.runner.status(),
+        models=[*context.runner.status(), *context.models.lost],
         agreement=context.comparison.status(),
         **parts,
     )
+
+
+def _next_step(state: State, leaf: InHand | None) -> str:
+    if state in (State.READY, State.LISTENING) and leaf and leaf.retake_position:
+        if leaf.state == SampleState.ODD:
+            return f"Retake position {leaf.retake_position} of {leaf.sample_id}, or keep it as it is."
+        return f"Clip {leaf.sample_id} again and measure, or keep it as it is."
+    return NEXT_STEP[state]
 
 
 def _without_a_broker(journal: JournalReader) -> BrokerStatus:
@@ -67,6 +79,9 @@ def describe(status: Status) -> str:
         position = f", position {sample.position} of {sample.positions}" if sample.positions > 1 else ""
         progress = f" ({sample.list_done} of {sample.list_size} done)" if sample.list_size else ""
         lines.append(("Sample", f"{sample.sample_id}{position}{progress}"))
+        lines += [("Left out", ", ".join(sample.left_out))] if sample.left_out else []
+    lines += [("In hand", status.in_hand.sample_id)] if status.in_hand else []
+    lines += [(label, action.text) for label, action in [("Last action", status.undo), ("Redo", status.redo)] if action]
     lines += [("Operator", status.operator)] if status.operator else []
     for label, seconds in ("Warm-up", status.warmup_left_s), ("Reference", status.reference_left_s):
         if seconds is not None:

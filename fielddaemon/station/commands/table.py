@@ -10,7 +10,17 @@ from pydantic import Field, TypeAdapter, ValidationError
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands import definitions as d
 from fielddaemon.station.commands.context import Context
-from fielddaemon.station.commands.handlers import corrections, measuring, meter, models, order, reference, station
+from fielddaemon.station.commands.handlers import (
+    corrections,
+    measuring,
+    meter,
+    models,
+    order,
+    reference,
+    sample_list,
+    station,
+    undo,
+)
 from fielddaemon.station.commands.subprocess_jobs.run import JOB_TIMEOUT_S
 from fielddaemon.station.messages import Reply
 from fielddaemon.station.settings.sections import SpectrometerSettings
@@ -48,20 +58,27 @@ COMMANDS: dict[type[d.Command], TableEntry] = {
     d.TakeReference: TableEntry(reference.take, _for_a_reference),
     d.CheckPanel: TableEntry(reference.check, _for_a_scan),
     d.Measure: TableEntry(measuring.measure, _for_a_scan),
+    d.TimedMeasure: TableEntry(measuring.measure_unattended, _for_a_scan, sender="inputs"),
     d.Step: TableEntry(measuring.step, _for_a_reference),
     d.Retake: TableEntry(measuring.retake, _for_a_scan),
     d.RecordFile: TableEntry(measuring.record_file, sender="inputs"),
-    d.Undo: TableEntry(corrections.undo),
+    d.Undo: TableEntry(undo.undo),
+    d.Redo: TableEntry(undo.redo),
+    d.Keep: TableEntry(corrections.keep),
+    d.Replace: TableEntry(corrections.replace_namesake),
     d.Relabel: TableEntry(corrections.relabel),
     d.AddNote: TableEntry(corrections.note),
     d.Skip: TableEntry(order.skip),
     d.Back: TableEntry(order.back),
     d.SetNext: TableEntry(order.set_next),
-    d.LoadList: TableEntry(order.load_list, _for_a_file, sender="ctl"),
+    d.LoadList: TableEntry(sample_list.load, _for_a_file, sender="ctl"),
+    d.GetRows: TableEntry(sample_list.show, only_reads=True),
     d.SetOperator: TableEntry(station.set_operator),
     d.SetTime: TableEntry(station.set_time),
     d.AddMeterReading: TableEntry(meter.add_reading),
+    d.AddFileReadings: TableEntry(meter.add_file_readings, sender="ctl"),
     d.Estimate: TableEntry(models.estimate),
+    d.TopicEstimate: TableEntry(models.estimate, sender="inputs"),
     d.LoadModel: TableEntry(models.load, _for_a_file, sender="ctl"),
     d.UnloadModel: TableEntry(models.unload, sender="ctl"),
 }
@@ -77,7 +94,7 @@ def union_for(*senders: str) -> Any:
 
 _PARSED: Any = Annotated[union_for("anyone", "ctl"), Field(discriminator="command")]
 _PARSER: TypeAdapter[Any] = TypeAdapter(_PARSED)
-_TEXT_FIELDS = {"sample_id": "sample ID", "name": "name", "text": "note", "id": "command's id"}
+_TEXT_FIELDS = {"sample_id": "sample ID", "sample": "sample ID", "name": "name", "text": "note", "id": "command's id"}
 
 
 def parse_command(raw: bytes, local: bool = False) -> d.Command:
@@ -93,6 +110,8 @@ def parse_command(raw: bytes, local: bool = False) -> d.Command:
                 f"The {_TEXT_FIELDS[field]} cannot be used: give 1 to {1000 if field == 'text' else 200} "
                 "characters of text, without tabs or line breaks."
             ) from error
+        if first["type"] == "value_error":
+            raise UserError("The command names both a result and a sample: give one of them.") from error
         cause = f"{field}: {first['msg']}" if field else "it names no known command"
         raise UserError(f'The command cannot be read ({cause}): send JSON such as {{"command": "status"}}.') from error
     if not local and entry_for(command).sender == "ctl":

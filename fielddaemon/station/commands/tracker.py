@@ -1,40 +1,26 @@
-"""Where the operator has got to: the leaf in hand, and the ID that is next. Only an `Edit` changes either."""
+"""The leaf in hand, and the ID that is next. They change only within `edit`, in the same commit as their cause."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from fielddaemon.errors import UserError
+from fielddaemon.station.commands.definitions import AboutASample
+from fielddaemon.station.commands.edit import Edit
+from fielddaemon.station.commands.history import Action, ActionHistory
+from fielddaemon.station.commands.progress import Progress
+from fielddaemon.station.journal.entry import new_id
 from fielddaemon.station.journal.records import RecordWriter
 from fielddaemon.station.journal.sample_list import ListRow, SampleList
-from fielddaemon.station.journal.samples import Sample, read_sample, sample_of_result
+from fielddaemon.station.journal.samples import Sample, read_sample, sample_of_result, sample_with_id
 from fielddaemon.station.journal.store import JournalError
-from fielddaemon.station.messages import NextSample
+from fielddaemon.station.procedure.recent_leaves import RecentLeaves
 from fielddaemon.station.procedure.sample_states import Hand, SampleChange, SampleState
 
-
-@dataclass
-class Progress:
-    """It is kept in the journal, so add fields with defaults."""
-
-    counted: str  # the next ID when the list gives none
-    row: int = 1  # of the list
-    typed: str | None = None  # the next ID, ahead of both
-    hand: Hand = field(default_factory=Hand)
-
-
 _PROGRESS = TypeAdapter(Progress)
-
-
-def count_up(sample_id: str) -> str:
-    """plot7-009 is followed by plot7-010, and leaf by leaf-2."""
-    if not (found := re.fullmatch(r"(.*?)(\d+)(\D*)", sample_id)):
-        return f"{sample_id}-2"
-    return f"{found[1]}{int(found[2]) + 1:0{len(found[2])}}{found[3]}"
 
 
 class Tracker:
@@ -43,22 +29,26 @@ class Tracker:
         self._journal = journal = records.journal
         self.positions = positions
         self.sample_list = SampleList(journal)
-        # Replaced as a whole after each commit, for other threads.
-        self.progress = Progress(f"{records.station}-1")
+        self.history = ActionHistory(journal)
+        self.recent = RecentLeaves()
+        self.run = self.revision = new_id()[:8]
+        self.progress = Progress(f"{records.station}-1")  # replaced as a whole after each commit, for other threads
         self.operator: str | None = None
         if saved := journal.recall("place"):
             self._resume(saved)
 
-    def in_hand(self) -> Sample:
+    def sample_for(self, command: AboutASample) -> Sample:
+        """The one that it names, or else the leaf in hand."""
+        if command.result_id:
+            return sample_of_result(self._journal, command.result_id)
+        if command.sample:
+            return sample_with_id(self._journal, command.sample)
         hand = self.progress.hand
         if hand.has_spectrum and hand.key:
             return read_sample(self._journal, hand.key)
         if hand.state is SampleState.EMPTY:
             raise UserError("There is no sample in hand: measure the leaf first, or name the sample that you mean.")
         raise UserError(f"{hand.sample_id} has no accepted measurement: measure it first, or name another sample.")
-
-    def named_or_in_hand(self, result_id: str | None) -> Sample:
-        return sample_of_result(self._journal, result_id) if result_id else self.in_hand()
 
     def upcoming_id(self, progress: Progress) -> str:
         """That of the next scan, unless the scan names its own."""
@@ -68,42 +58,53 @@ class Tracker:
         row = self.sample_list.at(progress.row)
         return progress.typed or (row.sample_id if row else progress.counted)
 
-    def status(self) -> NextSample:
-        progress, size = self.progress, self.sample_list.size()
-        sample_id = self.upcoming_id(progress)
-        row = None if progress.hand.is_unfinished else self.row_for(progress, sample_id)
-        return NextSample(
-            sample_id=sample_id,
-            position=progress.hand.position or 1,
-            positions=self.positions,
-            list_size=size or None,
-            list_done=self.sample_list.count_done() if size else None,
-            list_row=row.number if row else None,
-        )
-
     def row_for(self, progress: Progress, sample_id: str) -> ListRow | None:
         row = self.sample_list.at(progress.row)
         return row if row and row.sample_id == sample_id else self.sample_list.find(sample_id, progress.row)
 
     @contextmanager
-    def edit(self) -> Iterator[Progress]:
-        """One commit, which ends by saving the progress as the block left it."""
+    def edit(self, kind: str | None = None, words: str = "") -> Iterator[Edit]:
+        """One commit, which ends by saving the progress as the block left it. With a `kind`, it can be undone."""
+        edit = Edit(self._records, self.sample_list, replace(self.progress))
+        edit.name = (kind, words) if kind else None
         with self._journal.transaction():
-            yield (progress := replace(self.progress))
-            self._save(progress, self.operator)
-        self.progress = progress
+            yield edit
+            self._return_to_missing_rows(edit.progress)
+            edit.remarks += self._left_behind(edit.progress.hand)
+            if edit.name:
+                self.history.add(Action(*edit.name, self.run, edit.effects, self.progress, edit.progress))
+            self._save(edit.progress, self.operator)
+        self.progress = edit.progress
+        self.recent.forget([each.target for each in edit.effects if each.kind == "entry" and not each.after])
+        self.new_revision()
+
+    def new_revision(self) -> None:
+        """From now on, a command that has `seen` the earlier one is refused."""
+        self.revision = new_id()[:8]
 
     def scan_failed(self, aimed: Hand) -> None:
         """The operator has gone on to that leaf, even if there is no room to write it down."""
         try:
-            with self.edit() as progress:
-                progress.hand = aimed
+            with self.edit("rejection", f"the failed scan of {aimed.sample_id}") as edit:
+                edit.progress.hand = aimed
         except JournalError:
             self.progress = replace(self.progress, hand=aimed)
+            self.new_revision()
 
     def set_operator(self, name: str | None) -> None:
         self._save(self.progress, name)
         self.operator = name
+
+    def _return_to_missing_rows(self, progress: Progress) -> None:
+        """No ID is invented while a row is missing."""
+        if not self.sample_list.at(progress.row) and (missing := self.sample_list.first_missing()):
+            progress.row, progress.second_round = missing.number, True
+
+    def _left_behind(self, new: Hand) -> list[str]:
+        old = self.progress.hand
+        if old.key and old.key != new.key and not old.has_spectrum and read_sample(self._journal, old.key).readings:
+            return [f"The readings that were waiting for {old.sample_id} go to no sample."]
+        return []
 
     def _save(self, progress: Progress, operator: str | None) -> None:
         self._journal.remember("place", {"progress": asdict(progress), "operator": operator})
@@ -111,6 +112,7 @@ class Tracker:
     def _resume(self, saved: dict[str, Any]) -> None:
         self.operator = saved["operator"]
         progress = _PROGRESS.validate_python(saved["progress"]) if "progress" in saved else self._from_flags(saved)
+        self._return_to_missing_rows(progress)
         hand = progress.hand
         if hand.state is SampleState.PARTIAL and hand.key:  # the setting `positions` may have changed
             hand = hand.with_positions(len(read_sample(self._journal, hand.key).positions), self.positions)

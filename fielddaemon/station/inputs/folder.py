@@ -10,12 +10,13 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fielddaemon.station.commands.definitions import Command
 from fielddaemon.station.inputs.files import command_for, seen_as
-from fielddaemon.station.journal.store import JournalReader
+from fielddaemon.station.journal.store import JournalError, JournalReader
 from fielddaemon.station.messages import LinkStatus, Reply
 from fielddaemon.station.settings.sections import FolderSettings
 
@@ -24,6 +25,7 @@ from fielddaemon.station.settings.sections import FolderSettings
 SWEEP_S, SWEEP_SHARE = 30, 0.002
 # A file that is cut short may still be on its way, for this many times settle_seconds.
 PATIENCE = 5
+LOOK_TIMEOUT_S = 2
 _LIKE_A_SPECTRUM = re.compile(r"\.(asd|sed|sig|txt|\d+)$", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -45,14 +47,33 @@ class FolderWatcher:
         self._folders: dict[str, int] = {}  # their times when last listed
         self._waiting: dict[str, float] = {}  # by `seen_as`: since when a file has been like that
         self._sweep_at = -math.inf
+        self._look: Future[bool] | None = None
+        self._look_is_late = False
+        self._hung = (
+            f"The folder {settings.path} does not answer, so a newer spectrum may be waiting there: "
+            "check the share, and meanwhile name the sample for each reading."
+        )
         self._stopping = threading.Event()
 
     def status(self) -> LinkStatus:
-        return LinkStatus(connected=self._problem is None, problem=self._problem)
+        problem = self._hung if self._look and not self._look.done() and self._look_is_late else self._problem
+        return LinkStatus(connected=problem is None, problem=problem)
 
-    def arriving(self) -> bool:
-        """From any thread: whether a spectrum may have been saved that is not yet a result."""
-        with suppress(OSError):
+    def why_wait(self) -> str | None:
+        """Why a meter reading could land on the leaf before its own. Another thread looks, since a share can hang."""
+        if self._look is None or self._look.done():
+            self._look, self._look_is_late = (look := Future[bool]()), False
+            threading.Thread(target=lambda: look.set_result(self._arriving()), name="folder-look", daemon=True).start()
+        try:
+            arriving = self._look.result(0 if self._look_is_late else LOOK_TIMEOUT_S)
+        except TimeoutError:
+            self._look_is_late = True
+            return self._hung
+        return "A new file is still being read: wait for its result, and give the reading again." if arriving else None
+
+    def _arriving(self) -> bool:
+        """Whether a spectrum may have been saved that is not yet a result."""
+        with suppress(OSError, JournalError):
             if self._waiting or self._touched():
                 return any(_LIKE_A_SPECTRUM.search(path) for _, path, _ in self._list(str(self._settings.path), {}))
         return False

@@ -1,6 +1,5 @@
 """Samples as the rows of a table that `train` reads as it is."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import groupby, islice
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fielddaemon.station.journal.samples import Sample
+from fielddaemon.station.journal.samples import READINGS_DIFFER, REPEATED_ID, Sample, namesake, read_sample
 from fielddaemon.station.journal.scans import ESTIMATE, ScanReader
 from fielddaemon.station.journal.selection import within
 from fielddaemon.station.journal.store import JournalReader
@@ -27,7 +26,7 @@ Line = tuple[dict[str, Any], Curve | None]
 # Always there, so that an export's first columns do not depend on the day.
 _FIRST = ("sample_id", "time", "time_trusted", "meter_value", "panel_calibrated")
 OWN_COLUMNS = (*_FIRST, "result_id", "meter_readings", "meter_name", "meter_unit", "notes", "withdrawn", "scan")
-_LEFT_OUT = {"schema", "id", "replaces", "advice"}
+_LEFT_OUT = {"schema", "id", "replaces", "advice", "measure_again"}
 _DECIMALS = 6  # of reflectance; a count is about 0.00003
 _AT_ONCE = 64  # samples that are predicted together
 
@@ -56,7 +55,9 @@ def sample_rows(
 
     def kept_cells(sample: Sample) -> dict[str, Any]:
         return {
-            name: cell for name, cell in _cells(sample, sample.result, everything).items() if name not in superseded
+            name: cell
+            for name, cell in _cells(journal, sample, sample.result, everything).items()
+            if name not in superseded
         }
 
     def outlines() -> Iterator[Line]:
@@ -110,7 +111,7 @@ def count_rows(journal: JournalReader, samples: Selection, everything: bool) -> 
             for result in wanted:
                 entry = journal.get(result["id"])
                 targets, reference = reader.raw(entry) if entry else ([], None)
-                scans = [("target", _cells(sample, result, everything), scan) for scan in targets]
+                scans = [("target", _cells(journal, sample, result, everything), scan) for scan in targets]
                 if reference and reference.id != last_reference:
                     last_reference = reference.id
                     scans[:0] = [("dark", {}, reference.dark), ("white", {}, reference.white)]
@@ -131,10 +132,13 @@ def count_rows(journal: JournalReader, samples: Selection, everything: bool) -> 
 def estimate_rows(journal: JournalReader, first: date | None, last: date | None, everything: bool) -> Iterator[Row]:
     def lines() -> Iterator[Line]:
         for entry in journal.entries(ESTIMATE):
-            result = json.loads(entry.message or "")
-            if (everything or result["accepted"]) and within(result["time"], first, last):
+            estimate = read_sample(journal, entry.id)
+            if (everything or estimate.standing) and within(estimate.result["time"], first, last):
+                cells = _result_cells(estimate.result) | (
+                    {"withdrawn": entry.id in estimate.withdrawn} if everything else {}
+                )
                 # A factor goes under its own name, as in the table that its model was trained on.
-                yield {name.removeprefix("factor_"): cell for name, cell in _result_cells(result).items()}, None
+                yield {name.removeprefix("factor_"): cell for name, cell in cells.items()}, None
 
     return _table(lines(), lines(), _FIRST[:3])
 
@@ -143,11 +147,14 @@ def _result_cells(result: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in result.items() if name not in _LEFT_OUT} | {"result_id": result["id"]}
 
 
-def _cells(sample: Sample, result: Mapping[str, Any], everything: bool) -> dict[str, Any]:
+def _cells(journal: JournalReader, sample: Sample, result: Mapping[str, Any], everything: bool) -> dict[str, Any]:
     cells = _result_cells(result)
     for name in sample.details[result["id"]].get("columns", ()):  # a new label brings its own
         del cells[name]
     cells = sample.columns | sample.meter | cells | {"sample_id": sample.sample_id}
+    flags = [flag for flag in result["flags"].split(";") if flag and flag != REPEATED_ID]
+    flags += [REPEATED_ID] if sample.flagged_repeated and namesake(journal, sample.sample_id, sample.id) else []
+    cells["flags"] = ";".join([*flags, READINGS_DIFFER] if sample.readings_differ else flags)
     if sample.notes:
         cells["notes"] = "; ".join(sample.notes)
     if everything:
@@ -163,7 +170,7 @@ def _flags_now(result: Mapping[str, Any], cells: Mapping[str, Any]) -> str:
     def of_models(fields: Mapping[str, Any]) -> list[str]:
         return [flag for name, flags in fields.items() if name.startswith("flags_") for flag in flags.split(";")]
 
-    own = [flag for flag in result["flags"].split(";") if flag not in of_models(result)]
+    own = [flag for flag in cells["flags"].split(";") if flag not in of_models(result)]
     return ";".join(dict.fromkeys(filter(None, of_models(cells) + own)))
 
 

@@ -1,5 +1,6 @@
 """Messages on their way into the journal, from where they are published."""
 
+import json
 from typing import Any, TypeVar
 
 from fielddaemon.station.journal.clock import WallClock
@@ -25,7 +26,7 @@ class RecordWriter:
         entry = Entry(kind, record.id, record.time, topic=topic, seq=record.seq, message=record.to_json(), **stored)
         self.journal.append(entry)
 
-    def add(self, kind: type[E], about: str | None = None, **fields: object) -> E:
+    def add(self, kind: type[E], about: str | None = None, detail: object = None, **fields: object) -> E:
         event = kind.model_validate(self.heading("event") | fields)
-        self.append(event.event, "event", event, about=about)
+        self.append(event.event, "event", event, about=about, detail=json.dumps(detail or {}))
         return event

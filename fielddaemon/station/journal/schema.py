@@ -42,7 +42,7 @@ CREATE TABLE listed (             -- the sample list in use
     row       INTEGER PRIMARY KEY,
     sample_id TEXT NOT NULL,
     columns   TEXT NOT NULL,      -- JSON
-    done      TEXT                -- the id of the sample that was measured for this row
+    done      TEXT                -- the id of the sample that was measured for this row; '' if it was skipped
 );
 CREATE INDEX listed_sample ON listed (sample_id);
 CREATE INDEX listed_done ON listed (done) WHERE done IS NOT NULL;
@@ -51,3 +51,8 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+
+# It only makes a search faster, so a journal of this format may lack it, and the writer adds it when it can.
+SAMPLE_ID = "json_extract(message, '$.sample_id')"
+GIVES_AN_ID = "kind IN ('measurement', 'relabel') AND json_extract(message, '$.accepted') IS NOT 0"
+CREATE_ID_INDEX = f"CREATE INDEX IF NOT EXISTS entry_sample_id ON entry ({SAMPLE_ID}) WHERE {GIVES_AN_ID}"

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
@@ -88,6 +88,17 @@ class JournalReader:
         """An entry and all that are about it, in order and without their data."""
         query = f"SELECT {_WITHOUT_DATA} FROM entry WHERE id = ?1 OR about = ?1 ORDER BY number"
         return [Entry(*row) for row in self.run(query, [entry_id])]
+
+    def ever_named(self, sample_id: str) -> Iterator[str]:
+        """The keys of the accepted samples that have had that ID, newest first. One may come more than once."""
+        query = (
+            f"SELECT number, coalesce(about, id) FROM entry WHERE {schema.GIVES_AN_ID} AND {schema.SAMPLE_ID} = ? "
+            "AND number < ? ORDER BY number DESC LIMIT ?"
+        )
+        number = 2**62
+        while rows := self.run(query, [sample_id, number, _PAGE]):
+            yield from (key for _, key in rows)
+            number = rows[-1][0]
 
     def recall(self, name: str) -> Any:
         """What was last given to `remember` under that name, or None."""
@@ -191,3 +202,5 @@ class Journal(JournalReader):
                 raise self._failure(error) from error
         super()._prepare()
         self.run("PRAGMA journal_mode = WAL")
+        with suppress(JournalError):  # a full disk
+            self.run(schema.CREATE_ID_INDEX)

@@ -1,15 +1,21 @@
 """Which models the station uses: those in station.toml, as changed by `load` and `unload`."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from fielddaemon.errors import UserError
+from fielddaemon.station.messages import ModelStatus
+from fielddaemon_models.errors import ModelError
 
 if TYPE_CHECKING:
     from fielddaemon_models.runtime import Model
+
+log = logging.getLogger(__name__)
 
 
 def open_model(path: Path) -> "Model":
@@ -50,6 +56,7 @@ class ModelRegistry:
         self._memory = memory
         self._folder = state_dir / "models"
         self.loaded = open_models(paths)  # replaced as a whole, for other threads
+        self.lost: list[ModelStatus] = []  # loaded ones whose copy cannot be used; no other stands in for them
         self._configured = {model.info.name: model.sha256 for model in self.loaded}
         # By name: the chosen file's hash, or None for no model; and the hash that station.toml gave at the time.
         remembered: dict[str, list[str | None]] = memory.recall("models") or {}
@@ -58,8 +65,8 @@ class ModelRegistry:
             memory.remember("models", self._choices)
         for name, (chosen, _) in self._choices.items():
             self.loaded = self._without(name)
-            if chosen:
-                self.loaded = add_model(self.loaded, open_model(self._copy(chosen)), self._copy(chosen))
+            if chosen and (model := self._open_copy(name, chosen)):
+                self.loaded = add_model(self.loaded, model, self._copy(chosen))
 
     def load(self, path: Path) -> str:
         """Returns a sentence that says what it did."""
@@ -72,9 +79,18 @@ class ModelRegistry:
         return f"{name} ({model.sha256[:12]}) passed its self-test, and {outcome}."
 
     def unload(self, name: str) -> None:
-        if len(others := self._without(name)) == len(self.loaded):
+        if len(others := self._without(name)) == len(self.loaded) and all(each.name != name for each in self.lost):
             raise UserError(f"No model is named {name}: see their names in the status.")
         self._choose(name, None, others)
+
+    def _open_copy(self, name: str, sha256: str) -> "Model | None":
+        with suppress(ModelError, OSError):
+            if (model := open_model(self._copy(sha256))).sha256 == sha256:
+                return model
+        problem = f"The station's copy of the model {name} is missing or damaged: load the model again, or unload it."
+        log.warning(problem)
+        self.lost.append(ModelStatus(name=name, unit="", sha256=sha256, problem=problem))
+        return None
 
     def _without(self, name: str) -> list["Model"]:
         return [model for model in self.loaded if model.info.name != name]
@@ -105,3 +121,4 @@ class ModelRegistry:
         choices = self._choices | {name: [sha256, self._configured.get(name)]}
         self._memory.remember("models", choices)
         self._choices, self.loaded = choices, models
+        self.lost = [each for each in self.lost if each.name != name]

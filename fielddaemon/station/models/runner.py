@@ -24,9 +24,12 @@ class Estimates:
     flags: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)  # one phrase a model, for the operator
     withheld: bool = False  # by any model
+    outside_domain: set[int] = field(default_factory=set)  # the positions that are so for any model, from 1
 
     def add(self, model: "Model", predicted: "Predictions") -> None:
         """The first row is the answer. Any others are the positions behind it."""
+        own_flags = predicted.flags[1:] or predicted.flags
+        self.outside_domain |= {number for number, flags in enumerate(own_flags, 1) if "outside_domain" in flags}
         if (withheld := np.isnan(predicted.value)).any():
             # A mean can look sound although one of its positions is not.
             self.withhold(model, *predicted.flags[int(withheld.argmax())])

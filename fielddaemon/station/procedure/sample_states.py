@@ -5,6 +5,7 @@ leaf, and is refused if there is none. It never falls back on the leaf before.
 
 A scan is two changes. First it is aimed, with NEW_LEAF or RETAKE, or with neither if it continues the leaf in hand.
 Then, only if it is accepted, its outcome follows. So a rejected or failed scan leaves the hand where it was aimed.
+`keep` ends REPEAT and ODD with the outcome that a good scan would have had.
 """
 
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ class SampleState(StrEnum):
     UNMEASURED = auto()  # it has been scanned, and no scan was accepted
     PARTIAL = auto()  # it lacks positions
     REPEAT = auto()  # one of its positions is to be measured again
+    ODD = auto()  # it is complete, and one of its positions is unlike the rest
     MEASURED = auto()
 
 
@@ -26,6 +28,8 @@ class SampleChange(Enum):
     NEW_LEAF = auto()
     RETAKE = auto()
     INCOMPLETE = auto()
+    BADLY_CLIPPED = auto()
+    ONE_IS_ODD = auto()
     COMPLETE = auto()
     MOVED_ON = auto()  # by skip, back, next or another list
     INTERRUPTED = auto()  # by a restart or an undo, across which the operator may have changed leaves
@@ -33,7 +37,7 @@ class SampleChange(Enum):
 
 S, C = SampleState, SampleChange
 _ALWAYS = {C.NEW_LEAF: S.UNMEASURED, C.RETAKE: S.REPEAT, C.MOVED_ON: S.EMPTY}
-_OUTCOMES = {C.INCOMPLETE: S.PARTIAL, C.COMPLETE: S.MEASURED}
+_OUTCOMES = {C.INCOMPLETE: S.PARTIAL, C.BADLY_CLIPPED: S.REPEAT, C.ONE_IS_ODD: S.ODD, C.COMPLETE: S.MEASURED}
 
 SAMPLE_TRANSITIONS: dict[SampleState, dict[SampleChange, SampleState]] = {
     S.EMPTY: _ALWAYS | {C.INTERRUPTED: S.EMPTY, C.READING_FIRST: S.READINGS_FIRST},
@@ -41,6 +45,7 @@ SAMPLE_TRANSITIONS: dict[SampleState, dict[SampleChange, SampleState]] = {
     S.UNMEASURED: _ALWAYS | _OUTCOMES | {C.INTERRUPTED: S.UNMEASURED, C.READING_FIRST: S.READINGS_FIRST},
     S.PARTIAL: _ALWAYS | _OUTCOMES | {C.INTERRUPTED: S.PARTIAL},
     S.REPEAT: _ALWAYS | _OUTCOMES | {C.INTERRUPTED: S.REPEAT},
+    S.ODD: _ALWAYS | _OUTCOMES | {C.INTERRUPTED: S.EMPTY, C.READING_FIRST: S.READINGS_FIRST},
     S.MEASURED: _ALWAYS | {C.INTERRUPTED: S.EMPTY, C.READING_FIRST: S.READINGS_FIRST},
 }
 
@@ -77,7 +82,7 @@ class Hand:
         closed = self.closed or not (self.is_unfinished and self.key == key)
         return self.after(C.RETAKE, key=key, sample_id=sample_id, position=position, closed=closed)
 
-    def with_positions(self, taken: int, wanted: int) -> "Hand":
+    def with_positions(self, taken: int, wanted: int, one_is_odd: bool = False) -> "Hand":
         if taken < wanted and not self.closed:
             return self.after(C.INCOMPLETE, position=taken + 1)
-        return self.after(C.COMPLETE, position=None)
+        return self.after(C.ONE_IS_ODD if one_is_odd else C.COMPLETE, position=None)

@@ -9,8 +9,8 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import partial
 
 from fielddaemon.station.commands.context import Context, Spectrometer
-from fielddaemon.station.commands.definitions import Measure, Step
-from fielddaemon.station.commands.handlers.order import follow_configured_list
+from fielddaemon.station.commands.definitions import Step, TimedMeasure
+from fielddaemon.station.commands.handlers.sample_list import follow_configured_list
 from fielddaemon.station.commands.station import Station
 from fielddaemon.station.inputs.spectrometer import SpectrometerThread
 from fielddaemon.station.inputs.timer import every
@@ -48,7 +48,7 @@ def _spectrometer(station: Station, clock: Clock) -> Parts:
         context.links["spectrometer"] = lambda: thread.status
         yield thread.running(station.wake, pressed=partial(station.submit, Step()))
         if measuring.every_seconds:
-            yield every(measuring.every_seconds, partial(station.execute, Measure()))
+            yield every(measuring.every_seconds, partial(station.execute, TimedMeasure()))
 
 
 def _serial_ports(station: Station, clock: Clock) -> Parts:
@@ -72,7 +72,7 @@ def _folder(station: Station) -> Parts:
         from fielddaemon.station.inputs.folder import FolderWatcher
 
         watcher = FolderWatcher(settings, station.journal, station.execute, station.wake)
-        station.context.links["folder"], station.context.file_is_arriving = watcher.status, watcher.arriving
+        station.context.links["folder"], station.context.reading_must_wait = watcher.status, watcher.why_wait
         yield watcher.running()
 
 

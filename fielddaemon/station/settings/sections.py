@@ -53,6 +53,7 @@ class MeterSettings(PortSettings):
     unit: str = "SPAD"
     lowest: float = 0
     highest: float = 99.9
+    tolerance: float | None = Field(default=None, gt=0)  # between a sample's readings; by default a tenth of the range
     comes_first: bool = False
     model: str | None = None  # that predicts what the meter measures, where its target and unit do not show it
     pattern: str = NUMBER_ALONE

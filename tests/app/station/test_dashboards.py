@@ -40,7 +40,9 @@ def test_real_messages_satisfy_the_schemas(bench, broker, subscribe):
     for command, arguments in ("meter", {"value": 41}), ("undo", {"meter": True}), ("note", {"text": "torn"}):
         bench(command, **arguments)
     bench("relabel", sample_id="b")
+    bench("undo", result_id=bench("note", text="oops").message["id"])
     bench("undo")
+    bench("redo")
     until(lambda: bench.status.broker.connected)
     everything.publish("fielddaemon/cart-1/command", {"command": "measure", "sample_id": "c", "id": "1"})
     seen = {}
@@ -48,10 +50,10 @@ def test_real_messages_satisfy_the_schemas(bench, broker, subscribe):
         topic, message = (packet := everything.packet()).topic.split("/")[-1], json.loads(packet.payload)
         validator(topic).validate(message)
         seen.setdefault(topic, []).append(message)
-        if (len(seen.get("spectrum", [])), len(seen.get("event", [])), "reply" in seen) == (2, 6, True):
+        if (len(seen.get("spectrum", [])), len(seen.get("event", [])), "reply" in seen) == (2, 9, True):
             bench.close()
     assert seen.keys() == schemas().keys()
-    assert len({event["event"] for event in seen["event"]}) == 6
+    assert len({event["event"] for event in seen["event"]}) == 8
     assert None in seen["spectrum"][0]["reflectance"]
     for change in {"seq": "1"}, {"pred_n_pct": "4"}, {"reason": None}, {"schema": 2}:
         assert not validator("result").is_valid(seen["result"][0] | change)

@@ -69,7 +69,7 @@ def test_a_field_day(tmp_path, simulator, broker, subscribe, run_station, cleanu
             simulator.conditions.cooler_alarm = False
         elif number == 60:
             half = ask("measure", "half", row)
-            assert (half["ok"], half["tone"], "pred_spad" in half["message"]) == (True, "withheld", False)
+            assert (half["ok"], half["tone"], "pred_spad" in half["message"]) == (True, "doubtful", False)
             succeeds(*ctl, "undo")
             assert "no sample" in refusal(*ctl, "meter", "50")
         elif number == 70:

@@ -95,6 +95,7 @@ def test_a_download_goes_by_id_or_in_order_and_never_twice(tmp_path, simulator, 
     file.write_text("No;Leaf;SPAD\n1;007;40,5\n2;007;40,5\n3;b;30\n")
     assert "Added 1 readings; 2 were there" in succeeds(*command, "--id", "leaf").stdout
     assert "cannot pair" in refusal(*command, "--in-order", "1")
+    command[4] = file = tmp_path / "afternoon.csv"
     file.write_text("SPAD\n43.5\n32\n")
     succeeds(*command, "--in-order", "1")
     assert [(row["meter_value"], row["meter_readings"]) for row in export(station.config)] == [

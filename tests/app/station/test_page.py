@@ -56,7 +56,7 @@ def test_a_morning_on_the_phone(bench, simulator, spad_model, six_species, port)
         tap(page, "#step", "The clip looks empty")
         sounds = {sound()}
         simulator.show("half", leaf)
-        tap(page, "#step", "Kept, no value")
+        tap(page, "#step", "seems not to fill the clip")
         sounds.add(sound())
         tap(page, "#undo", "withdrawn")
         expect(page.locator("#latest")).to_be_hidden()
@@ -88,13 +88,14 @@ def test_a_morning_on_the_phone(bench, simulator, spad_model, six_species, port)
         tap(page, "#sheet-ok", "C is withdrawn")
 
         # The answer to a command is lost, so the page sends it again.
+        simulator.show("leaf", six_species.reflectance[4])
         page.route("**/command", lambda route: (route.fetch(), route.abort()), times=1)
-        tap(page, "#step", ": cart-1-1")
+        tap(page, "#step", ": B")  # which was skipped, and comes again after the last row
         with page.expect_download() as download:
             page.tap("#download")
         page.wait_for_selector("body:not(.sending)")
         day = [(row["sample_id"], row["meter_value"]) for row in table(download.value.path().read_text())]
-        assert day == [(MARKUP, "42.5"), ("E", ""), ("cart-1-1", "")]
+        assert day == [(MARKUP, "42.5"), ("E", ""), ("B", "")]
         assert len(bench.rows()) == 3
 
         bench.clock.now = 590
@@ -110,7 +111,7 @@ def test_a_morning_on_the_phone(bench, simulator, spad_model, six_species, port)
         expect(page.locator("#step-name")).to_have_text("Measure")
 
 
-def test_warming_up_positions_and_corrections_on_the_phone(bench, simulator, port):
+def test_warming_up_positions_and_corrections_on_the_phone(bench, simulator, tobacco, port):
     settings = f"[measuring]\npositions = 3\n[web]\nport = {port}\n"
     config = write_config(bench.folder, simulator.port, state_dir=".", more=settings)
     config.write_text(config.read_text().replace("warmup_minutes = 0", ""))
@@ -123,8 +124,8 @@ def test_warming_up_positions_and_corrections_on_the_phone(bench, simulator, por
         page.tap("#next")
         page.keyboard.type("plot-01")
         tap(page, "#sheet-ok", "Next is plot-01")
-        for position, scene in enumerate(["half", "leaf", "leaf"], 1):
-            simulator.show(scene, 0)
+        for position, share in enumerate([1.25, 1, 1], 1):
+            simulator.show("leaf", tobacco.reflectance[0] * share)
             tap(page, "#step", f"position {position}")
         tap(page, "#warnings button", "Accepted: plot-01, position 1")
         page.tap("#recent .sample")
@@ -145,9 +146,10 @@ def test_other_sites_cannot_drive_it(bench, port):
     assert call(port, "/command", {"Content-Type": "text/plain"}, measure) == 400
     assert call(port, "/command", JSON, {"command": "load", "path": "x"}) == 400
     assert call(port, "/../journal.sqlite", {}) == 404
-    assert call(port, "/spectrum?id=none", {}) == 400
+    assert [call(port, path, {}) for path in ("/spectrum?id=none", "/sample?id=none", "/list?start=0")] == [400] * 3
     assert call(port, "/command", JSON | {"Origin": f"http://127.0.0.1:{port}"}, measure) == 202
-    assert bench.measure()["seq"] == 2
+    assert (result := bench.measure())["seq"] == 2
+    assert call(port, f"/sample?id={result['id']}", {}) == call(port, "/list", {}) == 200
     bench.close()
     until(lambda: not listening(port))
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fielddaemon.station.commands.tracker import count_up
+from fielddaemon.station.commands.progress import count_up
 from fielddaemon_drivers.simulator import Fault
 
 LIST = '[measuring]\nsample_list = "list.csv"\n'
@@ -61,8 +61,8 @@ def test_an_edit_to_the_list_keeps_the_place_and_a_bad_list_changes_nothing(list
     for name in "empty.csv", "absent.csv":
         reply = listed("list", path=str(listed.folder / name))
         assert (reply.ok, name in reply.text, upcoming(listed)) == (False, True, "B")
-    assert listed("list", path=str(listed.folder / "list.csv")).text == "Next is new, the first of 4."
-    listed("list")
+    assert listed("list", path=str(listed.folder / "list.csv"), restart=True).text == "Next is new, the first of 4."
+    listed("list", none=True)
     assert listed.start(LIST).status.next.list_size is None
 
 
@@ -122,6 +122,7 @@ def test_positions_are_averaged_and_an_odd_one_is_retaken(bench, tobacco):
     first = bench.measure(leaf=leaf * 0.98)
     assert (first["position"], first["complete"], bench.status.next.position) == (1, False, 2)
     bench.measure("half", 0)
+    bench("keep")
     assert not bench.measure("empty")["accepted"]
     third = bench.start(THREE).measure(leaf=leaf * 1.05)
     assert (third["sample_id"], third["complete"], third["odd_position"]) == ("cart-1-1", True, 2)
@@ -165,6 +166,7 @@ def test_a_full_disk_moves_nothing_and_the_meter_does_not_go_to_the_leaf_before(
 def test_one_half_covered_position_withholds_the_value_until_it_is_retaken(bench, spad_model, six_species):
     leaf = six_species.reflectance[0]
     bench.start(THREE, models=[spad_model])
-    *_, complete = (bench.measure(leaf=leaf * share) for share in (1, 0.5, 1))
+    bench.measure(leaf=leaf), bench.measure(leaf=leaf * 0.5), bench("keep")
+    complete = bench.measure(leaf=leaf)
     assert (complete["accepted"], complete["flags_spad"], "pred_spad" in complete) == (True, "outside_domain", False)
     assert "pred_spad" in bench("retake").message

@@ -93,8 +93,8 @@ def test_a_failure_around_a_command_is_answered_and_the_loop_goes_on():
 
 
 def longest_s(name, settings):
-    (entry,) = (entry for kind, entry in COMMANDS.items() if kind.model_fields["command"].default == name)
-    return entry.allowance_s(settings)
+    entries = (entry for kind, entry in COMMANDS.items() if kind.model_fields["command"].default == name)
+    return min(entry.allowance_s(settings) for entry in entries)
 
 
 @pytest.mark.parametrize("scans", [1, 25, 1000])

@@ -1,70 +1,70 @@
-"""`undo`, `relabel` and `note`. Each adds an event, and changes no entry."""
+"""`relabel`, `note`, and the answers to the station's questions: `keep` and `replace`."""
 
 from dataclasses import replace
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands import ordering
 from fielddaemon.station.commands.context import Context
-from fielddaemon.station.commands.definitions import AddNote, Relabel, Undo
-from fielddaemon.station.commands.handlers.meter import undo_reading
-from fielddaemon.station.journal.samples import Sample, all_samples, read_sample, sample_of_result
-from fielddaemon.station.journal.scans import MEASUREMENT
-from fielddaemon.station.messages import Noted, Relabelled, Reply, Undone
-from fielddaemon.station.procedure.sample_states import Hand, SampleChange, SampleState
-
-
-def undo(context: Context, command: Undo) -> Reply:
-    """Withdraws the last measurement or, given a result, its whole sample."""
-    if command.meter:
-        return undo_reading(context, command)
-    entry = next(context.journal.entries(MEASUREMENT, newest_first=True, data=False), None)
-    newest = read_sample(context.journal, entry.about or entry.id) if entry else None
-    if not command.result_id and newest and not newest.result["accepted"] and not newest.withdrawn:
-        # Whoever presses undo after a rejection means that one, and must not lose the good sample before it.
-        text = f"{newest.sample_id} was rejected, so it never counted: undo again for the one before."
-        return Reply.of(_withdraw(context, newest, newest.id), text)
-    if not (latest := next((each for each in all_samples(context.journal, True) if each.standing), None)):
-        raise UserError("No sample has been accepted yet, or all are withdrawn: measure one first.")
-    sample = sample_of_result(context.journal, command.result_id) if command.result_id else latest
-    position = sample.result.get("position", 1)
-    with context.tracker.edit() as progress:
-        for result in sample.standing if command.result_id else [sample.result]:
-            event = _withdraw(context, sample, result["id"])
-        if sample.standing:
-            hand = Hand(SampleState.PARTIAL, sample.sample_id, sample.id)
-            progress.hand = hand.with_positions(len(sample.positions), context.tracker.positions)
-        else:
-            ordering.withdrawn(context.tracker, progress, sample, comes_next=sample.id == latest.id)
-            if sample.id in (latest.id, progress.hand.key):
-                progress.hand = progress.hand.after(SampleChange.MOVED_ON)
-        progress.hand = progress.hand.after(SampleChange.INTERRUPTED)
-    what = f"Position {position} of {sample.sample_id}" if sample.standing else sample.sample_id
-    return Reply.of(event, f"{what} is withdrawn.")
+from fielddaemon.station.commands.definitions import AddNote, Keep, Relabel, Replace
+from fielddaemon.station.commands.queries import open_queries, repeated_id_advice
+from fielddaemon.station.journal.samples import is_latest, namesake, read_sample
+from fielddaemon.station.messages import Noted, Reply
+from fielddaemon.station.procedure.sample_states import SampleChange, SampleState
 
 
 def relabel(context: Context, command: Relabel) -> Reply:
-    sample = context.tracker.named_or_in_hand(command.result_id)
-    with context.tracker.edit() as progress:
-        row = ordering.relabelled(context.tracker, progress, sample, command.sample_id)
-        if progress.hand.key == sample.id:
-            progress.hand = replace(progress.hand, sample_id=command.sample_id)
-        event = context.records.add(
-            Relabelled,
-            sample.id,
-            result_id=sample.result["id"],
-            sample_id=command.sample_id,
-            was=sample.sample_id,
-            columns=row.columns if row else {},
-        )
-    return Reply.of(event, f"{sample.sample_id} is now {command.sample_id}.")
+    sample, new = context.tracker.sample_for(command), command.sample_id
+    with context.tracker.edit("relabel", f"relabelling {sample.sample_id} as {new}") as edit:
+        hand, warnings = edit.progress.hand, []
+        row = ordering.relabelled(edit, sample, new, hand.key == sample.id and is_latest(context.journal, sample))
+        edit.relabel(sample.id, new, row.columns if row else {})
+        if hand.key == sample.id:
+            edit.progress.hand = replace(hand, sample_id=new)
+        if namesake(context.journal, new, sample.id):
+            edit.progress.queried = sample.id
+            warnings.append(repeated_id_advice(new))
+        if not row and edit.sample_list.size():
+            warnings.append(f"{new} is not in the list: check its spelling.")
+    return edit.reply(" ".join([f"{sample.sample_id} is now {new}.", *warnings]), doubtful=bool(warnings))
 
 
 def note(context: Context, command: AddNote) -> Reply:
-    sample = context.tracker.named_or_in_hand(command.result_id)
-    event = context.records.add(Noted, sample.id, **sample.event_fields, note=command.text)
-    return Reply.of(event, f"The note is kept with {sample.sample_id}.")
+    sample = context.tracker.sample_for(command)
+    with context.tracker.edit("note", f"the note on {sample.sample_id}") as edit:
+        edit.add_event(Noted, sample, note=command.text)
+    return edit.reply(f"The note is kept with {sample.sample_id}.")
 
 
-def _withdraw(context: Context, sample: Sample, result_id: str) -> Undone:
-    sample.withdrawn.add(result_id)
-    return context.records.add(Undone, sample.id, result_id=result_id, sample_id=sample.sample_id)
+def keep(context: Context, _: Keep) -> Reply:
+    """The leaf that was asked for again or, if there is none, what was queried."""
+    tracker, hand = context.tracker, context.tracker.progress.hand
+    if hand.state in (SampleState.REPEAT, SampleState.ODD) and hand.key:
+        taken = len(read_sample(context.journal, hand.key).positions)
+        with tracker.edit("keep", f"keeping {hand.sample_id}") as edit:
+            edit.progress.hand = hand.with_positions(taken, tracker.positions)
+        tracker.recent.vouch_for_last(hand.key)
+        return edit.reply(f"{hand.sample_id} is kept as it is. Next is {tracker.upcoming_id(edit.progress)}.")
+    if not (queries := open_queries(context.journal, tracker.progress)):
+        raise UserError("The station has nothing in doubt, so there is nothing to keep.")
+    name = queries[0].sample_id or "the next sample"
+    with tracker.edit("keep", f"keeping {name}") as edit:
+        edit.progress.queried = None
+    return edit.reply(f"Everything is kept for {name}.")
+
+
+def replace_namesake(context: Context, command: Replace) -> Reply:
+    """Withdraws the newest other sample of the same ID."""
+    tracker = context.tracker
+    queried = None if command.names_a_sample else tracker.progress.queried
+    sample = read_sample(context.journal, queried) if queried else tracker.sample_for(command)
+    if not (sample.standing and (other := namesake(context.journal, sample.sample_id, sample.id))):
+        raise UserError(f"{sample.sample_id or 'The next sample'} does not share its ID, so it has nothing to replace.")
+    with tracker.edit("replace", f"replacing the other {sample.sample_id}") as edit:
+        for result in other.standing:
+            edit.withdraw(result["id"])
+        ordering.withdrawn(edit, other, comes_next=False)
+        ordering.claimed(edit, sample.id, sample.sample_id)
+        edit.progress.queried = None
+        if edit.progress.hand.key == other.id:
+            edit.progress.hand = edit.progress.hand.after(SampleChange.MOVED_ON)
+    return edit.reply(f"The other {other.sample_id} is withdrawn{', with its readings' if other.readings else ''}.")

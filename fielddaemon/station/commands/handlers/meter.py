@@ -4,79 +4,99 @@ from statistics import fmean
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.context import Context
-from fielddaemon.station.commands.definitions import AddMeterReading, Undo
-from fielddaemon.station.commands.tracker import Progress
+from fielddaemon.station.commands.definitions import AddFileReadings, AddMeterReading
+from fielddaemon.station.commands.edit import Edit
+from fielddaemon.station.commands.queries import open_queries
 from fielddaemon.station.journal.entry import new_id
-from fielddaemon.station.journal.samples import Sample, read_sample
-from fielddaemon.station.messages import MeterRead, MeterUndone, Reply
+from fielddaemon.station.journal.samples import CORRECTED, Sample, file_readings, read_sample, sample_of_result
+from fielddaemon.station.messages import MeterRead, Reply
 from fielddaemon.station.procedure.sample_states import SampleChange, SampleState
 
 
 def add_reading(context: Context, command: AddMeterReading) -> Reply:
+    if not command.names_a_sample and (problem := context.reading_must_wait()):
+        raise UserError(problem)
+    with context.tracker.edit() as edit:
+        sample = _add(context, edit, _owner(context, edit, command), command.value)
+        edit.name = "reading", sample.words_for(next(reversed(sample.readings)))
+    meter, count = sample.meter, len(sample.readings)
+    text = f"{sample.sample_id or 'The next sample'}: {meter['meter_value']:.4g} {meter['meter_unit']}"
+    text += f", the mean of {count} readings." if count > 1 else "."
+    warnings = [*_queries(context, edit, sample), *context.comparison.warnings()]
+    return edit.reply(" ".join([text, *warnings]), doubtful=bool(warnings))
+
+
+def add_file_readings(context: Context, command: AddFileReadings) -> Reply:
+    """Adds those that no file has brought yet, and withdraws those that an earlier version of this file had."""
+    sample, new, gone = sample_of_result(context.journal, command.result_id), list(command.values), []
+    for reading_id, (file, value) in file_readings(context.journal, sample).items():
+        if value in new:
+            new.remove(value)
+        elif file in (command.file, *command.corrects) and reading_id not in sample.withdrawn:
+            gone.append(reading_id)
+    known, refused = len(command.values) - len(new), [why for value in new if (why := _out_of_range(context, value))]
+    new = [value for value in new if not _out_of_range(context, value)]
+    counts = {"added": len(new), "known": known, "withdrawn": len(gone), "refused": refused}
+    if not (new or gone):
+        return Reply(ok=True, text="", message=counts)
+    with context.tracker.edit("reading", f"the readings of {sample.sample_id} from {command.file}") as edit:
+        for reading_id in gone:
+            edit.withdraw(reading_id, CORRECTED)
+        sample = read_sample(context.journal, sample.id)
+        for value in new:
+            sample = _add(context, edit, sample, value, command.file)
+    warnings = _queries(context, edit, sample)
+    text = " ".join([f"{sample.sample_id} has its readings from {command.file}.", *warnings])
+    return edit.reply(text, doubtful=bool(warnings)).model_copy(update={"message": counts | {"warnings": warnings}})
+
+
+def _add(context: Context, edit: Edit, sample: Sample, value: float, file: str | None = None) -> Sample:
+    """Gives the sample with its new reading."""
     meter = context.settings.meter
-    if not meter.lowest <= command.value <= meter.highest:
+    if problem := _out_of_range(context, value):
+        raise UserError(problem)
+    if sample.meter.get("meter_unit", meter.unit) != meter.unit:
         raise UserError(
-            f"{command.value:g} is outside the meter's range of {meter.lowest:g} to {meter.highest:g}: "
-            "read it again, or set lowest and highest under [meter]."
+            f"{sample.sample_id} has readings in {sample.meter['meter_unit']}, which cannot be averaged "
+            f"with {meter.unit}: undo those first."
         )
-    if not command.result_id and context.file_is_arriving():
-        raise UserError("A new file is still being read: wait for its result, and give the reading again.")
-    with context.tracker.edit() as progress:
-        sample = _owner(context, progress, command.result_id)
-        if sample.meter.get("meter_unit", meter.unit) != meter.unit:
-            raise UserError(
-                f"{sample.sample_id} has readings in {sample.meter['meter_unit']}, which cannot be averaged "
-                f"with {meter.unit}: undo those first."
-            )
-        values = [*(each["reading"] for each in sample.readings.values()), command.value]
-        event = context.records.add(
-            MeterRead,
-            sample.id,
-            **sample.event_fields,
-            reading=command.value,
-            meter_value=round(fmean(values), 6),
-            meter_readings=len(values),
-            meter_name=meter.name,
-            meter_unit=meter.unit,
-        )
-    text = f"{sample.sample_id or 'The next sample'}: {event.meter_value:.4g} {meter.unit}"
-    text += f", the mean of {len(values)} readings." if len(values) > 1 else "."
-    warnings = context.comparison.warnings()
-    return Reply.of(event, " ".join([text, *warnings]), tone="doubtful" if warnings else None)
-
-
-def undo_reading(context: Context, command: Undo) -> Reply:
-    """The last reading of a sample, or the one that `result_id` names."""
-    journal, hand = context.journal, context.tracker.progress.hand
-    entry = journal.get(command.result_id or "")
-    reading_id = entry.id if entry and entry.kind == "meter" else None
-    if entry and reading_id:
-        sample = read_sample(journal, entry.about or "")
-    elif hand.key and not command.result_id:
-        sample = read_sample(journal, hand.key)
-    else:
-        sample = context.tracker.named_or_in_hand(command.result_id)
-    reading = sample.readings.pop(reading_id or next(reversed(sample.readings), ""), None)
-    name = sample.sample_id or "the next sample"
-    if reading is None:
-        raise UserError(f"There is no such meter reading on {name}, so nothing was undone.")
-    event = context.records.add(
-        MeterUndone,
-        sample.id,
-        **sample.event_fields,
-        reading_id=reading["id"],
-        meter_value=sample.meter.get("meter_value"),
-        meter_readings=len(sample.readings),
+    values = [*(each["reading"] for each in sample.readings.values()), value]
+    edit.add_event(
+        MeterRead,
+        sample,
+        reading=value,
+        meter_value=round(fmean(values), 6),
+        meter_readings=len(values),
+        meter_name=meter.name,
+        meter_unit=meter.unit,
+        meter_tolerance=meter.tolerance or round((meter.highest - meter.lowest) / 10, 6),
+        file=file,
     )
-    return Reply.of(event, f"The reading {reading['reading']:g} of {name} is withdrawn.")
+    if (sample := read_sample(context.journal, sample.id)).readings_differ:
+        edit.progress.queried = sample.id
+    return sample
 
 
-def _owner(context: Context, progress: Progress, result_id: str | None) -> Sample:
-    hand = progress.hand
-    if result_id or hand.is_unfinished or not context.settings.meter.comes_first:
-        return context.tracker.named_or_in_hand(result_id)
+def _out_of_range(context: Context, value: float) -> str | None:
+    meter = context.settings.meter
+    if meter.lowest <= value <= meter.highest:
+        return None
+    return (
+        f"{value:g} is outside the meter's range of {meter.lowest:g} to {meter.highest:g}: "
+        "read it again, or set lowest and highest under [meter]."
+    )
+
+
+def _queries(context: Context, edit: Edit, sample: Sample) -> list[str]:
+    return [query.text for query in open_queries(context.journal, edit.progress)[:1] if sample.readings_differ]
+
+
+def _owner(context: Context, edit: Edit, command: AddMeterReading) -> Sample:
+    hand = edit.progress.hand
+    if command.names_a_sample or hand.is_unfinished or not context.settings.meter.comes_first:
+        return context.tracker.sample_for(command)
     # After a rejection, a new reading may be for another leaf, so those before it are left behind.
     if hand.state is not SampleState.READINGS_FIRST:
-        upcoming = context.tracker.upcoming_id(progress)
-        progress.hand = hand.after(SampleChange.READING_FIRST, key=new_id(), sample_id=upcoming)
-    return read_sample(context.journal, progress.hand.key or "")
+        upcoming = context.tracker.upcoming_id(edit.progress)
+        edit.progress.hand = hand.after(SampleChange.READING_FIRST, key=new_id(), sample_id=upcoming)
+    return read_sample(context.journal, edit.progress.hand.key or "")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.context import Context
-from fielddaemon.station.commands.definitions import Estimate, LoadModel, UnloadModel
+from fielddaemon.station.commands.definitions import Estimate, LoadModel, TopicEstimate, UnloadModel
 from fielddaemon.station.journal.scans import ESTIMATE
 from fielddaemon.station.messages import Reply, Result, since
 
@@ -34,9 +34,15 @@ def estimate(context: Context, command: Estimate) -> Reply:
         flags=";".join(estimates.flags),
         reason=reason,
         subject="factors",
+        operator=context.tracker.operator,
         **heading | estimates.fields,
     )
-    context.records.append(ESTIMATE, "result", result)
+    if isinstance(command, TopicEstimate):
+        context.records.append(ESTIMATE, "result", result)
+    else:
+        with context.tracker.edit("estimate", f"the estimate {result.sample_id}") as edit:
+            context.records.append(ESTIMATE, "result", result)
+            edit.added(result.id)
     if reason and not accepted:
         return Reply.of(result, since("The estimate is withheld", reason), ok=False)
     return Reply.of(result, "; ".join(estimates.words), tone="withheld" if estimates.withheld else "accepted")

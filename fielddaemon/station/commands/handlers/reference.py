@@ -22,6 +22,13 @@ T = TypeVar("T")
 
 
 def take(context: Context, command: TakeReference) -> Reply:
+    try:
+        return _take(context, command)
+    finally:
+        context.tracker.new_revision()
+
+
+def _take(context: Context, command: TakeReference) -> Reply:
     """Optimise, dark and white. Without a shutter the dark comes last, on a second command."""
     spectrometer = context.require_spectrometer()
     procedure, settings = spectrometer.procedure, spectrometer.settings

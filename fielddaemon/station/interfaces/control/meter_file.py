@@ -1,13 +1,13 @@
-"""A file that was downloaded from a meter, as `meter` commands. It runs in `ctl`, since it needs the table reader."""
+"""A meter's file, as a command for each sample. It runs in `ctl`, since it needs the table reader."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.journal.samples import all_samples
+from fielddaemon.station.journal.samples import all_samples, file_readings, read_sample
 from fielddaemon.station.journal.selection import local_date
 from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.tables import read_table
@@ -23,8 +23,7 @@ def commands_for(
 ) -> tuple[list[dict[str, object]], list[str]]:
     """The commands, and the IDs in the file that name no sample.
 
-    Rows go by ID or, with `per_sample`, in the order measured. A command's id stands for its sample and
-    reading, so a file that is read again, or has grown since, adds nothing twice.
+    Rows go by ID or, with `per_sample`, in the order measured.
     """
     table = read_table(path, id_column)
     values = table.numbers(value_column).tolist()
@@ -34,14 +33,26 @@ def commands_for(
         if sample.standing and day in (None, local_date(sample.result["time"]))
     ]
     owners = _in_order(path, samples, len(values), per_sample) if per_sample else _by_id(samples, table.ids)
-    commands: list[dict[str, object]] = []
-    times: Counter[str] = Counter()
+    by_sample: dict[str, list[float]] = {owner: [] for owner in owners if owner}
     for owner, value in zip(owners, values, strict=True):
         if owner and not math.isnan(value):
-            times[reading := f"{owner}:{value!r}"] += 1
-            name = f"download:{reading}:{times[reading]}"
-            commands.append({"command": "meter", "id": name, "value": value, "result_id": owner})
+            by_sample[owner].append(value)
+    name = path.name.encode(errors="replace").decode()
+    shared = {"command": "meter_file", "file": name, "corrects": _other_names(journal, by_sample)}
+    commands: list[dict[str, object]] = [
+        {**shared, "result_id": owner, "values": own} for owner, own in by_sample.items()
+    ]
     return commands, list(dict.fromkeys(name for name, owner in zip(table.ids, owners, strict=True) if not owner))
+
+
+def _other_names(journal: JournalReader, by_sample: dict[str, list[float]]) -> list[str]:
+    """Earlier files of which this is a corrected copy: it has at least half of their readings for these samples."""
+    recurs: dict[str, list[bool]] = defaultdict(list)
+    for owner, values in by_sample.items():
+        for file, value in file_readings(journal, read_sample(journal, owner)).values():
+            recurs[file].append(value in values)
+    # A reading of version 0.1.0 has no file name, so it is taken to be from this file.
+    return [file for file, found in recurs.items() if not file or 2 * sum(found) >= len(found)]
 
 
 def _in_order(path: Path, samples: Sequence[tuple[str, str]], rows: int, per_sample: int) -> list[str | None]:

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.commands.definitions import MAX_BYTES, Command, Estimate
+from fielddaemon.station.commands.definitions import MAX_BYTES, Command, TopicEstimate
 from fielddaemon.station.commands.table import parse_command
 from fielddaemon.station.inputs.factor_topics import FactorTopics
 from fielddaemon.station.interfaces.mqtt.channel import Channel
@@ -53,7 +53,7 @@ class Inbox(Channel):
             # A value from the broker's store is of unknown age.
             elif not message.retain and self._factors.heard(message.topic, bytes(message.payload)):
                 with suppress(UserError):  # an estimate that is still waiting will use the new value
-                    self._submit(Estimate())
+                    self._submit(TopicEstimate())
 
     def _submit(self, command: Command) -> Future[Reply]:
         self._waiting = [outcome for outcome in self._waiting if not outcome.done()]
@@ -65,6 +65,7 @@ class Inbox(Channel):
     def _command(self, payload: bytes, retained: bool, wake: Callable[[], None]) -> None:
         def answer(reply: Reply) -> None:
             fields = reply.model_dump(include={"ok", "text", "message"})
+            fields["stale"] = reply.stale or None
             self._replies.append(CommandReply(station=self._station, id=_id_in(payload), **fields).to_json())
             wake()
 

@@ -107,6 +107,10 @@ class _Handler(BaseHTTPRequestHandler):
                     self._json(view.state(station))
                 case "GET", "/spectrum":
                     self._json(view.spectrum(station, query.get("id", "")))
+                case "GET", "/sample":
+                    self._json(view.any_sample(station, query.get("id", "")))
+                case "GET", "/list":
+                    self._json(view.list_rows(station, query.get("start", "1")))
                 case "GET", "/day.csv":
                     self._day(query.get("midnight", ""))
                 case "POST", "/command":

@@ -3,8 +3,9 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.subprocess_jobs.run import run_job
@@ -14,8 +15,8 @@ from fielddaemon.station.journal.clock import WallClock
 from fielddaemon.station.journal.disk import disk_state
 from fielddaemon.station.journal.schema import FILE_NAME
 from fielddaemon.station.journal.store import JournalReader
-from fielddaemon.station.messages import Status
-from fielddaemon.station.models.registry import add_model, open_model
+from fielddaemon.station.messages import ModelStatus, Status
+from fielddaemon.station.models.registry import ModelRegistry, add_model, open_model
 from fielddaemon.station.models.runner import ModelRunner
 from fielddaemon.station.service.doctor import links
 from fielddaemon.station.service.doctor.finding import Finding
@@ -25,6 +26,17 @@ from fielddaemon_models.errors import ModelError
 from fielddaemon_models.runtime import Model
 
 _FIELDSPEC = Instrument(serial=None, firmware=0, splices=(1000, 1800))  # all have the same wavelengths
+
+
+class _ReadOnlyMemory:
+    def __init__(self, journal: JournalReader) -> None:
+        self._journal = journal
+
+    def recall(self, name: str) -> Any:
+        return self._journal.recall(name)
+
+    def remember(self, name: str, value: object) -> None:
+        """The doctor changes nothing."""
 
 
 def examine(config: Path) -> Iterator[Finding]:
@@ -77,14 +89,22 @@ def _tables(settings: StationSettings) -> Iterator[Finding]:
 def _models(settings: StationSettings, status: Status | None) -> Iterator[Finding]:
     """The files that the next start needs, and what a running station says of the models that it has."""
     models: list[Model] = []
+    lost: list[ModelStatus] = []
     for path in settings.models:
         try:
             models = add_model(models, open_model(path), path)
         except (UserError, ModelError) as error:
             yield Finding("FAULT", "models", str(error))
+    if status is None and len(models) == len(settings.models):
+        with (
+            suppress(UserError, ModelError),
+            closing(JournalReader(settings.state_dir)) as journal,
+        ):  # or see `_journal`
+            registry = ModelRegistry(settings.models, settings.state_dir, _ReadOnlyMemory(journal))
+            models, lost = registry.loaded, registry.lost
     runner = ModelRunner(lambda: models, has_panel=bool(settings.measuring.panel_file))
     runner.foresee(_FIELDSPEC.wavelengths if settings.spectrometer else None)
-    in_use = {each.sha256: each for each in [*runner.status(), *(status.models if status else [])]}
+    in_use = {each.sha256: each for each in [*runner.status(), *lost, *(status.models if status else [])]}
     for each in in_use.values():
         yield Finding.of("models", each.problem, f"{each.name} ({each.sha256[:12]}) passed its self-test.")
     for name in (model.info.name for model in models if not model.info.has_skill):

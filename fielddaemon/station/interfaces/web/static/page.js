@@ -256,7 +256,8 @@ addEventListener("keydown", (event) => {
   if (key.length === 1 && (key !== " " || scanned)) {
     [scanned, scannedAt] = [scanned + key, performance.now()];
   } else if (scanned && ["Enter", "Tab"].includes(key)) {
-    command(state?.status.state === "ready" ? "measure" : "next", { sample_id: scanned });
+    if (state?.status.state === "ready") command("measure", { sample_id: scanned, barcode: true });
+    else command("next", { sample_id: scanned });
     scanned = "";
   } else if (["Enter", " ", "PageDown"].includes(key) && target.tagName !== "BUTTON") {
     if (!event.repeat) $("step").click();

@@ -70,7 +70,7 @@ class Tracker:
         with self._journal.transaction():
             yield edit
             self._return_to_missing_rows(edit.progress)
-            edit.remarks += self._left_behind(edit.progress.hand)
+            edit.remarks += self._left_behind(edit)
             if edit.name:
                 self.history.add(Action(*edit.name, self.run, edit.effects, self.progress, edit.progress))
             self._save(edit.progress, self.operator)
@@ -100,10 +100,15 @@ class Tracker:
         if not self.sample_list.at(progress.row) and (missing := self.sample_list.first_missing()):
             progress.row, progress.second_round = missing.number, True
 
-    def _left_behind(self, new: Hand) -> list[str]:
+    def _left_behind(self, edit: Edit) -> list[str]:
+        """What the operator should know of a leaf that this action takes out of the hand."""
         old = self.progress.hand
-        if old.key and old.key != new.key and not old.has_spectrum and read_sample(self._journal, old.key).readings:
+        if not old.key or old.key == edit.progress.hand.key:
+            return []
+        if not old.has_spectrum and read_sample(self._journal, old.key).readings:
             return [f"The readings that were waiting for {old.sample_id} go to no sample."]
+        if old.state is SampleState.REPEAT and read_sample(self._journal, old.key).standing:
+            return [f"{old.sample_id} was not measured again, and is kept as it is."]
         return []
 
     def _save(self, progress: Progress, operator: str | None) -> None:

@@ -1,5 +1,6 @@
 """What every section of station.toml is built from."""
 
+import ipaddress
 import os
 from pathlib import Path
 from typing import Annotated
@@ -33,6 +34,13 @@ def _bare_host(host: str) -> str:
     except UnicodeError as error:
         raise ValueError("write a valid name or address") from error
     return host
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 ConfigPath = Annotated[Path, BeforeValidator(_from_the_file)]

@@ -1,11 +1,10 @@
 """The [mqtt] section."""
 
-import ipaddress
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from fielddaemon.station.settings.base import ConfigPath, Host, Port, SecretPath, Section
+from fielddaemon.station.settings.base import ConfigPath, Host, Port, SecretPath, Section, is_loopback
 
 PLAIN_PORT, TLS_PORT = 1883, 8883
 
@@ -34,7 +33,7 @@ class MqttSettings(Section):
         if "password" in given:
             raise ValueError("a password does not belong in this file, so put it in its own, named by password_file")
         asked_for = "ca_file" in given or "cert_file" in given or given.get("port") == TLS_PORT
-        tls = given.get("tls", asked_for or not _is_this_computer(str(given.get("host"))))
+        tls = given.get("tls", asked_for or not is_loopback(str(given.get("host"))))
         return {"tls": tls, "port": TLS_PORT if tls else PLAIN_PORT} | given
 
     @model_validator(mode="after")
@@ -48,10 +47,3 @@ class MqttSettings(Section):
         if self.password_file and not self.username:
             raise ValueError("password_file needs a username, so add one")
         return self
-
-
-def _is_this_computer(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

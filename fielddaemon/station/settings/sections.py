@@ -1,12 +1,11 @@
 """The sections of station.toml, apart from [mqtt]."""
 
-import ipaddress
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from fielddaemon.station.procedure.subjects import Subject
-from fielddaemon.station.settings.base import ConfigPath, Host, Port, Section
+from fielddaemon.station.settings.base import ConfigPath, Host, Port, Section, is_loopback
 from fielddaemon_drivers.meter import NUMBER_ALONE, compile_pattern
 
 
@@ -82,13 +81,6 @@ class FactorSettings(Section):
         if set(topic) & set("+#\0"):
             raise ValueError("write one whole topic, without + or #")
         return topic
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class WebSettings(Section):

@@ -301,6 +301,12 @@ def test_half_a_leaf_can_be_kept_on_purpose(listed, command):
     assert listed.column("sample_id", "flags") == [("A", "partly_covered"), ("B", "")]
 
 
+def test_going_on_from_half_a_leaf_is_never_silent(listed):
+    listed.measure("half", 0)
+    listed.simulator.show("leaf", 1)
+    assert "A was not measured again" in listed("measure", sample_id="C").text
+
+
 def test_a_sound_leaf_outside_the_domain_does_not_hold_the_operator_up(listed, spad_model, six_species):
     leaf, ripple = six_species.reflectance[0], 1 + 0.4 * np.sin(np.arange(2151) / 15)
     listed.start(LIST, models=[spad_model])

@@ -12,7 +12,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.settings.sections import WebSettings, is_loopback
+from fielddaemon.station.settings.base import is_loopback
+from fielddaemon.station.settings.sections import WebSettings
 
 TOKEN_FILE = "web-token"
 _SHORTEST_TOKEN = 16

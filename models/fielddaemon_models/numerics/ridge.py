@@ -19,10 +19,7 @@ class HeldOut:
             for size in np.unique(sizes)
             if size > 1 and len(sizes) > 1
         ]
-
-    @property
-    def has_groups(self) -> bool:
-        return bool(self._blocks)
+        self.grouped_share = sum(block.size for block in self._blocks) / len(groups)
 
     def errors(self, basis: Floats, shrinkage: Floats, y: Floats) -> Floats:
         """For the smoother basis @ diag(s) @ basis.T, a column of errors for each column s of `shrinkage`."""

@@ -40,7 +40,6 @@ class KELMCommittee(Regressor):
             return centred
 
         self.mean_ = y.mean()
-        y = y - self.mean_
         rounding = {view: rounding_variance(mean[None]) for view, mean in means.items()}
         tried = search(centres, rounding, self.views, y[rows], groups[rows])
         self.trials_ = [Trial(self._label(each), each.rmse, each.share) for each in tried]
@@ -48,49 +47,57 @@ class KELMCommittee(Regressor):
         # The views in use, best first.
         self.means_ = {each.view: means[each.view] for each in members}
         self.adjustments_ = {view: look.shift_and_scale(view) for view in self.means_}
-        self.link_ = Link(y, average_errors(members)) if len(rows) == len(x) else None
+        self.link_ = Link(y - self.mean_, average_errors(members)) if len(rows) == len(x) else None
+        targets = np.array([y, np.sqrt(np.abs(y))])
         if len(rows) < len(x):
             look_at_all = self.views_.of(x)
             for each in members:
-                _refit(each, centres(each.view), look_at_all(each.view) - means[each.view], y)
-        self._merge(members, centres)
+                target = targets[int(each.rooted)]
+                _refit(each, centres(each.view), look_at_all(each.view) - means[each.view], target - target.mean())
+        self._merge(members, centres, targets.mean(axis=1))
 
     def _label(self, member: Member) -> str:
         kind = ("RBF" if member.rbf else "linear") + (", reweighted" if member.second_round else "")
+        kind += ", square root" if member.rooted else ""
         return f"KELM on {self.views_.label(member.view)} ({kind})"
 
     def _centres(self, x: Values) -> Values:
         return alongside(x, self.codes_) * self.step_ + self.least_
 
-    def _merge(self, members: list[Member], look: Callable[[View], Floats]) -> None:
-        """Fold the shares into the weights, and sum each view's linear members into one vector."""
-        self.intercept_ = 0.0
-        self.slopes_ = {view: np.zeros(len(mean)) for view, mean in self.means_.items()}
-        self.kernels_: dict[View, list[tuple[Floats, Floats]]] = {view: [] for view in self.means_}
+    def _merge(self, members: list[Member], look: Callable[[View], Floats], means: Floats) -> None:
+        """Fold the shares into the weights, with one column for the target's members and one for its root's."""
+        self.intercepts_, self.root_share_ = np.zeros(2), sum(each.share for each in members if each.rooted)
+        self.slopes_: dict[View, Floats] = {}
+        # By view and round, since the members of one round share their kernel.
+        self.kernels_: dict[tuple[View, bool], tuple[Floats, Floats]] = {}
         for member in members:
-            weights, centres = member.weights * member.share, look(member.view)
-            self.intercept_ += weights.sum()
+            weights, centres, column = member.weights * member.share, look(member.view), int(member.rooted)
+            self.intercepts_[column] += weights.sum() + member.share * means[column]
             if member.rbf:
+                blank = member.metric, np.zeros((len(weights), 2))
+                _, both = self.kernels_.setdefault((member.view, member.second_round), blank)
                 # exp(-|a - b|^2) has a factor for b alone, which can join b's weight.
-                weights *= np.exp(-RBF_GAMMA * (centres**2 @ member.metric))
-                self.kernels_[member.view].append((member.metric, weights[:, None]))
+                both[:, column] = weights * np.exp(-RBF_GAMMA * (centres**2 @ member.metric))
             else:
-                self.slopes_[member.view] += weights @ centres * member.metric
+                self.slopes_[member.view] = weights @ centres * member.metric
 
     def used_grid(self) -> Floats:
         return np.unique(np.concatenate([self.grid_[view.start : view.stop] for view in self.means_]))
 
     def forward(self, x: Values) -> Values:
         look, centres = self.views_.of(x), self.views_.of(self._centres(x))
-        total = self.intercept_
-        for view, mean in self.means_.items():
-            spectra = look(view) - mean
-            total = total + spectra @ self.slopes_[view][:, None]
-            for metric, weights in self.kernels_[view]:
-                weighted = spectra * metric
-                own = (weighted * (spectra + 2 * mean)) @ np.full((len(mean), 1), 0.5)
-                closeness = self._products(weighted, centres.curve(view), view) - own
-                total = total + np.exp(closeness * (2 * RBF_GAMMA)) @ weights
+        seen = {view: look(view) - mean for view, mean in self.means_.items()}
+        linear = sum(seen[view] @ slopes[:, None] for view, slopes in self.slopes_.items())
+        sums = self.intercepts_
+        for (view, _), (metric, weights) in self.kernels_.items():
+            weighted = seen[view] * metric
+            own = (weighted * (seen[view] + 2 * self.means_[view])) @ np.full((len(metric), 1), 0.5)
+            closeness = self._products(weighted, centres.curve(view), view) - own
+            sums = sums + np.exp(closeness * (2 * RBF_GAMMA)) @ weights
+        total = linear + sums[:, :1] - self.mean_
+        if self.root_share_:
+            root = np.maximum(sums[:, 1:], 0)
+            total = total + root * root / self.root_share_
         return (self.link_(total) if self.link_ else total) + self.mean_
 
     def _products(self, x: Values, curves: Values, view: View) -> Values:

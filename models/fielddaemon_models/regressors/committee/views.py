@@ -14,8 +14,8 @@ from fielddaemon_models.graph.tensor import Values, row_mean
 from fielddaemon_models.preprocessing.savitzky_golay import polynomial_filter
 from fielddaemon_models.preprocessing.snv import centred_and_spread
 
-# The whole range; chlorophyll; all pigments and leaf structure; water and dry matter; protein.
-_REGIONS_NM = [(0, np.inf), (500, 780), (0, 1000), (1450, np.inf), (2000, np.inf)]
+# The whole range; chlorophyll; all pigments and leaf structure; the red edge; water and dry matter; protein.
+_REGIONS_NM = [(0, np.inf), (500, 780), (0, 1000), (690, 900), (1450, np.inf), (2000, np.inf)]
 _FEWEST_BANDS = 10
 # Reflectance below this share of the spectrum's mean is mostly noise, which a logarithm would magnify.
 _FLOOR = 0.02
@@ -34,11 +34,10 @@ _FORMS = {
     "slope": _Form("slope"),
     "SNV": _Form("reflectance", "mean", "per_spread"),
     "absorbance": _Form("log", "mean_log"),
-    "slope / mean": _Form("slope", scale="per_mean"),
     "slope of SNV": _Form("slope", scale="per_spread"),
     "slope of absorbance": _Form("log_slope"),
     "slope of mean / R": _Form("inverse_slope", scale="mean"),
-    "curvature / mean": _Form("curvature", scale="per_mean"),
+    "broad curvature of absorbance": _Form("log_curvature"),
     "curvature of SNV": _Form("curvature", scale="per_spread"),
 }
 
@@ -61,6 +60,7 @@ class Views:
         self.grid = grid
         self.slope = polynomial_filter(grid, 5, 2, 1)
         self.curvature = polynomial_filter(grid, 7, 2, 2)
+        self.broad_curvature = polynomial_filter(grid, 15, 2, 2)
         bounds = dict.fromkeys(tuple(np.searchsorted(grid, region).tolist()) for region in _REGIONS_NM)
         regions = [(start, stop) for start, stop in bounds if stop - start >= _FEWEST_BANDS]
         self.all = [View(form, *region) for region in regions for form in _FORMS]
@@ -119,6 +119,10 @@ class Spectra:
         return self._views.slope(self.log)
 
     @cached_property
+    def log_curvature(self) -> Values:
+        return self._views.broad_curvature(self.log)
+
+    @cached_property
     def inverse_slope(self) -> Values:
         return self._views.slope(1 / self._positive)
 
@@ -134,10 +138,6 @@ class _Region:
     @cached_property
     def mean_log(self) -> Values:
         return row_mean(self._spectra.log[:, self._bands])
-
-    @cached_property
-    def per_mean(self) -> Values:
-        return 1 / self.mean
 
     @cached_property
     def per_spread(self) -> Values:

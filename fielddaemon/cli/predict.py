@@ -33,7 +33,8 @@ def predict(model_path: ModelPath, data: Data, *, reading: "ReadingOptions") -> 
     # Not to their common range: one short spectrum would then take away every other's value.
     if grids := different_grids(parts):
         reading.tell(f"The spectra are on different grids ({grids}): each is brought to the model's range.")
-    print_csv(chain([("sample_id", *model.columns, "flags")], *(predicted_rows(model, part) for part in parts)))
+    rows = [predicted_rows(model, part, reading.tell) for part in parts]
+    print_csv(chain([("sample_id", *model.columns, "flags")], *rows))
     raise_faults(parts)
 
 

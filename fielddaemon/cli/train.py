@@ -63,8 +63,8 @@ def train(
     with needs_extra("train"):
         from fielddaemon.cli.progress import progress_bar
         from fielddaemon.training.left_out import row_counts
-        from fielddaemon.training.outputs import check_output, write_output
-        from fielddaemon.training.report import training_report, training_title
+        from fielddaemon.training.outputs import check_model_output, write_output
+        from fielddaemon.training.report.training import training_report
         from fielddaemon.training.samples import Checks, read_training_set
         from fielddaemon.training.summary import summary
         from fielddaemon_models import training
@@ -78,9 +78,7 @@ def train(
         raise UserError("--holdout group needs to know the groups: add --group COLUMN.")
     if holdout_share is not None and not holdout:
         raise UserError("--holdout-share is for --holdout: add --holdout random, or another method.")
-    check_output(output, ".onnx", target, overwrite)
-    report = output.with_suffix(".html")
-    check_output(report, ".html", training_title(target), overwrite)
+    report = check_model_output(output, target, overwrite)
     model_name = (target if name is None else name).strip()
     if not model_name or not model_name.isprintable():
         raise UserError(f"{model_name!r} cannot head a column of results: give the model a printable --name.")

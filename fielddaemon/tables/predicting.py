@@ -1,11 +1,11 @@
 """A model's predictions for the rows of a user's table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables.reflectance import unsound_scans
-from fielddaemon.tables.table import Fault, SpectraTable
+from fielddaemon.tables.table import Fault, SpectraTable, counted, some
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.runtime import Model
 from fielddaemon_models.runtime.info import Factor
@@ -39,7 +39,7 @@ def factor_cells(table: SpectraTable, factor: Factor) -> Sequence[float | str]:
     return table.text(factor.name) if factor.levels else table.numbers(factor.name).tolist()
 
 
-def predicted_rows(model: Model, table: SpectraTable) -> Iterator[Row]:
+def predicted_rows(model: Model, table: SpectraTable, tell: Callable[[str], None]) -> Iterator[Row]:
     """Sample ID, value, low, high and flags."""
     if len(table.faults) == len(table.ids):
         return ((name, None, None, None, table.faults[row].flag) for row, name in enumerate(table.ids))
@@ -47,6 +47,8 @@ def predicted_rows(model: Model, table: SpectraTable) -> Iterator[Row]:
         result = model.predict_factors({factor.name: factor_cells(table, factor) for factor in model.info.factors})
     else:
         result = model.predict(table.reflectance, table.wavelengths)
+    if beyond := [f"{name} ({remark})" for name, remark in zip(table.ids, result.remarks, strict=True) if remark]:
+        tell(f"The factors of {counted(len(beyond), 'row')} lie outside the model's training: {some(beyond, 5)}.")
     withheld = {row: ";".join([flag, *result.flags[row]]) for row, flag in unsound_scans(table).items()}
     withheld |= {row: fault.flag for row, fault in table.faults.items()}
     rows = zip(table.ids, result.value.tolist(), result.low.tolist(), result.high.tolist(), result.flags, strict=True)

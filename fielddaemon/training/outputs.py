@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables.table import folded
-from fielddaemon.training.report.html import title_of
+from fielddaemon.training.report.html import model_title, title_of
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.runtime import Model
 
@@ -26,6 +26,16 @@ def check_output(path: Path, suffix: str, subject: str, overwrite: bool) -> None
     else:
         return
     raise UserError(f"{path} would be overwritten, and it {what}: choose another name with -o, or add --overwrite.")
+
+
+def check_model_output(path: Path, target: str, overwrite: bool) -> Path:
+    """The same for a model and the report beside it, whose path is returned."""
+    check_output(path, ".onnx", target, overwrite)
+    report = path.with_suffix(".html")
+    # The report of a model that has been deleted describes nothing any more.
+    orphan = report.is_file() and not path.exists() and (title_of(report) or "").startswith(model_title(""))
+    check_output(report, ".html", model_title(target), overwrite or orphan)
+    return report
 
 
 def write_output(path: Path, content: bytes) -> None:

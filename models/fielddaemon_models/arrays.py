@@ -11,3 +11,8 @@ Mask = NDArray[np.bool_]
 def in_32_bits(values: Floats) -> Floats:
     """Weights rounded while fitting, which a model file can then store in half the space with no further loss."""
     return np.clip(values, -1e38, 1e38).astype(np.float32).astype(np.float64)
+
+
+def in_16_bits(values: Floats) -> Floats:
+    """Likewise in a quarter of the space, for values of about 1 that need only three digits."""
+    return values.astype(np.float16).astype(np.float64)

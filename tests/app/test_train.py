@@ -147,6 +147,9 @@ def test_only_the_same_targets_files_are_overwritten(tmp_path):
     assert "is a model of n_pct" in refusal(*arguments("c_pct"))
     assert "is the report 'Model of n_pct'" in refusal("compare", TOBACCO, "--target", "n_pct", "-o", notes)
     assert info(tmp_path / "notes.onnx")["seed"] == 1
+    (tmp_path / "notes.onnx").unlink()
+    succeeds(*arguments("c_pct"))
+    assert "<title>Model of c_pct" in notes.read_text()
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_other_species_and_noisy_scans_get_a_flag_and_a_wider_interval():
     noisy = new.x + np.random.default_rng(0).normal(0, 0.01, new.x.shape)
     for spectra in (dataset(*LEAVES[1]).x, noisy):
         result = model.predict(spectra, new.wavelengths)
-        assert np.mean([flags == ("unusual",) for flags in result.flags]) > 0.9
+        assert np.mean([flags[:1] in (("unusual",), ("outside_domain",)) for flags in result.flags]) > 0.9
         assert np.nanmedian(result.high - result.value) > 1.5 * np.median(usual.high - usual.value)
 
 
@@ -157,9 +157,12 @@ def test_a_value_far_beyond_anything_in_training_is_withheld():
     leaves = coarse_tobacco()
     model = Model(train(leaves, Recipe("mlr", "", [{"method": "mlr"}]), target="y").file)
     slopes = LinearRegression().fit(leaves.x, leaves.y).coef_
-    nudged = leaves.x[:1] + np.outer([0, 40], slopes / (slopes @ slopes))
+    nudged = leaves.x[:1] + np.outer(np.arange(41), slopes / (slopes @ slopes))
     assert np.abs(nudged - leaves.x[0]).max() < 0.005
-    assert ["outside_domain" in flags for flags in model.predict(nudged, leaves.wavelengths).flags] == [False, True]
+    result = model.predict(nudged, leaves.wavelengths)
+    assert "outside_domain" not in result.flags[0]
+    assert any("outside_domain" in flags for flags in result.flags)
+    assert np.nanmax(result.value) < leaves.y.max() + 3 * np.ptp(leaves.y)
 
 
 def test_fifteen_samples_are_enough_for_an_honest_model():

@@ -31,7 +31,10 @@ def test_plain_onnxruntime_gives_what_the_estimators_gave(training):
     assert (graph.ir_version, max(each.version for each in graph.opset_import)) == (8, 17)
     x = tobacco().x
     value, low, high, _ = onnxruntime.InferenceSession(training.file).run(None, {"reflectance": x})
-    np.testing.assert_allclose(value, training.predictor.chain.predict(x), rtol=0, atol=1e-6 * tobacco().y.std())
+    close = {"rtol": 0, "atol": 1e-6 * tobacco().y.std()}
+    np.testing.assert_allclose([value, low, high], np.hstack(training.outputs(x)[:3]).T, **close)
+    # Only a noisy or very strange spectrum gets another value than the recipe's own.
+    assert np.isclose(value, training.predictor.chain.predict(x), **close).mean() > 0.95
     assert ((low < value) & (value < high)).all()
 
 
@@ -39,7 +42,7 @@ def test_a_model_too_large_to_prepare_at_load_gives_the_same_values(training, mo
     monkeypatch.setattr("fielddaemon_models.runtime.model._LARGEST_PREPARED", 0)
     leaves = tobacco()
     value = Model(training.file).predict(leaves.x, leaves.wavelengths).value
-    np.testing.assert_allclose(value, training.predictor.chain.predict(leaves.x), rtol=0, atol=1e-6 * leaves.y.std())
+    np.testing.assert_allclose(value, training.outputs.value(leaves.x)[:, 0], rtol=0, atol=1e-6 * leaves.y.std())
 
 
 @pytest.mark.parametrize("grid", [np.arange(350.0, 2501, 2), np.arange(380.3, 2480, 1.4)])

@@ -99,8 +99,8 @@ def test_the_interval_covers_low_and_high_values_alike_when_errors_grow_with_the
     random = np.random.default_rng(0)
     predicted, novelty = random.uniform(2, 10, 8000), random.uniform(0.5, 1.5, 8000)
     measured = predicted * (1 + 0.1 * random.normal(size=8000))
-    interval = Interval(measured[:2000], predicted[:2000], novelty[:2000])
-    inside = (np.abs(measured - predicted) <= interval.half_width(predicted, novelty))[2000:]
+    interval = Interval(measured[:2000], predicted[:2000], novelty[:2000], np.zeros(2000), 2000)
+    inside = (np.abs(measured - predicted) <= interval.half_width(predicted, novelty, 0))[2000:]
     for half in (predicted[2000:] < 6, predicted[2000:] >= 6):
         assert 0.93 < inside[half].mean() < 0.97
 

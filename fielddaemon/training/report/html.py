@@ -20,6 +20,10 @@ def page(title: str, *parts: str) -> str:
     return f"{_OPENING}{title}</title><style>{style}</style>\n<h1>{title}</h1>\n{''.join(parts)}</html>\n"
 
 
+def model_title(target: str) -> str:
+    return f"Model of {target}"
+
+
 def title_of(path: Path) -> str | None:
     """None if `page` did not write the file."""
     with path.open(encoding="utf-8", errors="replace") as file:

@@ -6,7 +6,7 @@ import json
 import numpy as np
 
 from fielddaemon.training.report.chart import Axis, Chart
-from fielddaemon.training.report.html import Cell, folded, page, paragraph, section, shown, table
+from fielddaemon.training.report.html import Cell, folded, model_title, page, paragraph, section, shown, table
 from fielddaemon.training.samples import TrainingSet
 from fielddaemon.training.summary import NO_SKILL, left_out_line
 from fielddaemon_models.arrays import Floats, Indices
@@ -24,13 +24,9 @@ _MOST_ROWS = 15
 _SUSPECT = 1.5
 
 
-def training_title(target: str) -> str:
-    return f"Model of {target}"
-
-
 def training_report(training: Training, chosen: TrainingSet) -> str:
     return page(
-        training_title(training.info.target),
+        model_title(training.info.target),
         _verdict(training),
         *(paragraph(line, "warning") for line in left_out_line(training.info.left_out)),
         _accuracy(training),

@@ -160,7 +160,7 @@ class Emitter:
 def _narrowed(array: Any) -> Any:
     """The array in the smallest type that holds it exactly."""
     if array.size > 16:
-        for dtype in (np.uint16, np.float32):
+        for dtype in (np.uint16, np.float16, np.float32):
             with np.errstate(invalid="ignore", over="ignore"):
                 narrow = array.astype(dtype)
             if np.array_equal(narrow, array):

@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from fielddaemon_models.arrays import Floats
+
 FORMAT_VERSION = 1
 FORMAT_KEY = "fielddaemon.format_version"
 INFO_KEY = "fielddaemon.info"
@@ -15,6 +17,8 @@ SEAL_KEY = "fielddaemon.sha256"
 SEAL_LENGTH = 64
 
 OUTPUTS = ["value", "low", "high", "distance"]
+# In standard deviations of the target. A wider interval says less than the range of the training values does.
+USEFUL_WIDTH = 4.0
 
 
 def sealed(content: bytes) -> bytes:
@@ -54,6 +58,20 @@ class Factor(BaseModel):
 
     name: str
     levels: list[str] = []
+    # The least and the greatest number in training.
+    range: tuple[float, float] | None = None
+
+    def spanning(self, values: Floats) -> "Factor":
+        return self if self.levels else self.model_copy(update={"range": (float(values.min()), float(values.max()))})
+
+    def remark(self, given: float | str) -> str:
+        """In words, if training saw nothing like this value."""
+        code = self.encode([given])[0]
+        if self.levels and code < 0:
+            return f"{self.name} is {given!r}, and training had only {', '.join(self.levels)}"
+        if self.range and (code < self.range[0] or code > self.range[1]):
+            return f"{self.name} is {code:g}, and training had {self.range[0]:.4g} to {self.range[1]:.4g}"
+        return ""
 
     def encode(self, values: Sequence[float | str]) -> list[float]:
         if not self.levels:
@@ -84,6 +102,8 @@ class ModelInfo(BaseModel):
     features: int
     bands: list[float] = []
     panel_calibrated: bool = False
+    # A wider interval than this is flagged.
+    widest_useful: float | None = None
     recipe: dict[str, Any]
     validation: Scores
     validation_method: str

@@ -1,6 +1,7 @@
 """A loaded model file."""
 
 import hashlib
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,9 +36,11 @@ class Predictions:
     low: Floats
     high: Floats
     flags: list[tuple[str, ...]]
+    # For people: which factors lie outside what training saw. Empty where none does.
+    remarks: list[str]
 
     def __getitem__(self, rows: slice) -> "Predictions":
-        return Predictions(self.value[rows], self.low[rows], self.high[rows], self.flags[rows])
+        return Predictions(self.value[rows], self.low[rows], self.high[rows], self.flags[rows], self.remarks[rows])
 
 
 class Model:
@@ -109,7 +112,7 @@ class Model:
         spectra = np.atleast_2d(np.asarray(reflectance, dtype=np.float64))
         if spectra.shape[1] != len(wavelengths):
             raise ModelError(f"The spectra have {spectra.shape[1]} bands but {len(wavelengths)} wavelengths.")
-        return self._predict(resample(spectra) if resample else spectra)
+        return self._predict(resample(spectra) if resample else spectra, [""] * len(spectra))
 
     def predict_factors(self, columns: Mapping[str, Sequence[float | str]]) -> Predictions:
         """Predict from a column of values for each factor. Text that training never saw is outside the domain."""
@@ -117,7 +120,9 @@ class Model:
         if missing or not self.info.factors:
             raise ModelError(f"The model {self.info.name} needs {', '.join(missing) or 'spectra'} as input.")
         inputs = [factor.encode(columns[factor.name]) for factor in self.info.factors]
-        return self._predict(np.array(inputs, dtype=np.float64).T.copy())
+        said = zip(*(map(factor.remark, columns[factor.name]) for factor in self.info.factors), strict=True)
+        remarks = ["; ".join(filter(None, each)) for each in said]
+        return self._predict(np.array(inputs, dtype=np.float64).T.copy(), remarks)
 
     def _resampler(self, wavelengths: Floats) -> Resampler | None:
         grid = np.asarray(wavelengths, dtype=np.float64)
@@ -145,20 +150,22 @@ class Model:
         parts = [self._run(inputs[row : row + ROWS_AT_ONCE]) for row in range(0, len(inputs), ROWS_AT_ONCE)]
         return [np.concatenate(output) for output in zip(*parts, strict=True)]
 
-    def _predict(self, inputs: Floats) -> Predictions:
+    def _predict(self, inputs: Floats, remarks: list[str]) -> Predictions:
         if not len(inputs):
-            return Predictions(np.empty(0), np.empty(0), np.empty(0), [])
+            return Predictions(np.empty(0), np.empty(0), np.empty(0), [], [])
         value, low, high, distance = self._run(inputs)
         always = () if self.info.has_skill else ("no_skill",)
+        widest = self.info.widest_useful or math.inf
         flags: list[tuple[str, ...]] = []
-        for row, (estimate, far) in enumerate(zip(value.tolist(), distance.tolist(), strict=True)):
-            if estimate == estimate:  # not NaN
-                flags.append(("unusual", *always) if far > 1 else always)
+        for row, (width, far) in enumerate(zip((high - low).tolist(), distance.tolist(), strict=True)):
+            if width == width:  # not NaN
+                unusual = ("unusual",) if far > 1 or remarks[row] else ()
+                flags.append(unusual + (always or (("wide_interval",) if width > widest else ())))
             elif np.isfinite(inputs[row, self._reads]).all():
                 flags.append(("outside_domain", *always))
             else:
                 flags.append(("missing_values", *always))
-        return Predictions(value, low, high, flags)
+        return Predictions(value, low, high, flags, remarks)
 
     def _passes_self_test(self) -> bool:
         test = self.info.self_test

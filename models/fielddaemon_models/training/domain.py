@@ -21,7 +21,8 @@ _HARMLESS = 0.02
 _FURTHEST_SHAPE = 10.0
 # Half a leaf is 0.4 to 0.64 times as bright as a whole one, and whole ones are 0.8 to 1.2 times their mean.
 _BRIGHTNESS_ALLOWED = (0.65, 1.45)
-_FURTHEST_FACTOR = 1.0
+# A factor may lie this share of its training range beyond that range, and further by this over the number of samples.
+_FACTOR_MARGIN, _FEW_SAMPLES_MARGIN = 0.25, 5.0
 
 
 class SpectralDomain(Estimator):
@@ -68,6 +69,10 @@ class SpectralDomain(Estimator):
         level = np.log(brightness)
         return np.hstack([explained, np.abs(leftover), level * level])
 
+    def brightness(self, x: Values) -> Values:
+        """As a multiple of the training spectra's median."""
+        return self._split(self.binning_.forward(x))[0]
+
     def forward(self, x: Values) -> Values:
         brightness, shapes = self._split(self.binning_.forward(x))
         distances = np.sqrt(self._squares(brightness, shapes) @ self.weights_)
@@ -95,7 +100,7 @@ def _without_strays(spectra: Floats) -> Floats:
 
 
 class FactorDomain(Estimator):
-    """Refuses text that training never saw, and a number further beyond its training range than that range is wide."""
+    """Refuses text that training never saw, a number well beyond its training range, and a first negative one."""
 
     levels: tuple[int, ...] = ()
 
@@ -103,8 +108,10 @@ class FactorDomain(Estimator):
         self.scaler_ = StandardScore().fit(x)
         text = np.array(self.levels) > 0
         self.numeric_ = (~text / max((~text).sum(), 1))[:, None]
-        self.middle_ = (x.min(axis=0) + x.max(axis=0)) / 2
-        self.reach_ = np.where(text, np.ptp(x, axis=0) / 2 + 0.5, np.ptp(x, axis=0) * (0.5 + _FURTHEST_FACTOR) + 1e-9)
+        margin = np.where(text, 0.5, (_FACTOR_MARGIN + _FEW_SAMPLES_MARGIN / len(x)) * np.ptp(x, axis=0))
+        least = np.where(text | (x.min(axis=0) < 0), -np.inf, 0)
+        low, high = np.maximum(x.min(axis=0) - margin, least), x.max(axis=0) + margin
+        self.middle_, self.reach_ = (low + high) / 2, (high - low) * (0.5 + 1e-9) + 1e-12
 
     def forward(self, x: Values) -> Values:
         scores = self.scaler_.forward(x)

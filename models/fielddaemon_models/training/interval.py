@@ -11,31 +11,42 @@ from fielddaemon_models.graph.tensor import Values
 COVERAGE = 0.95
 # How many samples' worth of evidence it takes to believe that errors grow or shrink with the value.
 _TREND_PRIOR = 20
+_NOVELTY_WEIGHT = 1.5
+# With this many samples, the half-width is at least the target's standard deviation.
+_FEW_SAMPLES = 12
+# The errors come from models fitted to four fifths of the samples, and the final one is a little better.
+_WITH_ALL_SAMPLES = 0.955
 
 
 class Interval:
-    """A conformal interval whose width follows the value (errors often grow with it) and the input's novelty."""
+    """A conformal interval whose width follows the value (errors often grow with it) and the input's novelty.
 
-    def __init__(self, measured: Floats, predicted: Floats, novelty: Floats) -> None:
+    `added` is the square of any half-width that a row gets for other reasons, such as its noise.
+    """
+
+    def __init__(self, measured: Floats, predicted: Floats, novelty: Floats, added: Floats, distinct: int) -> None:
         errors = np.abs(predicted - measured)
         # The edge of what is usual, set to flag a few real samples in a hundred.
         self._usual = 1.25 * float(np.quantile(novelty, 0.95)) + 1e-9
         self._lowest, self._highest = np.quantile(predicted, [0.02, 0.98])
         self._middle, self._trend, self._quantile = float(predicted.mean()), 0.0, 1.0
         level = (np.clip(predicted, self._lowest, self._highest) - self._middle) / (predicted.std() + 1e-300)
-        relative = errors / self.half_width(predicted, novelty)
+        relative = errors / self.half_width(predicted, novelty, 0)
         slope = level @ (relative / (relative.mean() + 1e-300) - 1) / (level @ level + _TREND_PRIOR)
         self._trend = float(slope / (predicted.std() + 1e-300))
-        self._quantile = _upper_bound(errors / self.half_width(predicted, novelty))
+        unexplained = np.sqrt(np.maximum(errors**2 - added, 0))
+        bound = _upper_bound(unexplained / self.half_width(predicted, novelty, 0))
+        # A few samples can agree with each other by luck, and then say little about the errors to come.
+        self._quantile = math.hypot(_WITH_ALL_SAMPLES * bound, measured.std() * (_FEW_SAMPLES / distinct) ** 1.5)
 
     def distance(self, novelty: Values) -> Values:
         """Novelty on a scale where 1 is the edge of the usual."""
         return novelty / self._usual
 
-    def half_width(self, value: Values, novelty: Values) -> Values:
+    def half_width(self, value: Values, novelty: Values, added: Values) -> Values:
         level = np.minimum(np.maximum(value, self._lowest), self._highest) - self._middle
-        distance = self.distance(novelty)
-        return self._quantile * np.exp(self._trend * level) * np.sqrt(1 + 2 * distance * distance)
+        distance, usual = self.distance(novelty), self._quantile * np.exp(self._trend * level)
+        return np.sqrt(usual * usual * (1 + _NOVELTY_WEIGHT * distance * distance) + added)
 
 
 def _upper_bound(errors: Floats) -> float:

@@ -17,8 +17,8 @@ from fielddaemon_models.graph.tensor import Input
 from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.recipes.choices import baseline_recipe
 from fielddaemon_models.runtime import Model, ModelInfo
-from fielddaemon_models.runtime.info import Scores, SelfTest
-from fielddaemon_models.training.interval import Interval
+from fielddaemon_models.runtime.info import USEFUL_WIDTH, Scores, SelfTest
+from fielddaemon_models.training.outputs import Outputs
 from fielddaemon_models.training.parallel import Progress, run_all
 from fielddaemon_models.training.predictor import Predictor
 from fielddaemon_models.training.samples import Samples
@@ -37,6 +37,7 @@ class Training:
     file: bytes
     info: ModelInfo
     predictor: Predictor
+    outputs: Outputs
     samples: Samples
     # For each sample, from a model that had not seen it.
     predicted: Floats
@@ -75,13 +76,13 @@ def train(
     predictor, *parts = run_all([partial(Predictor, steps, samples, seed), *jobs], slow, progress)
     fitted, baseline = OutOfFold.joined(parts[: len(folds)], folds), OutOfFold.joined(parts[len(folds) :], folds)
     predicted = fitted.predicted[:, 0]
-    interval = Interval(samples.y, predicted, fitted.novelty)
+    compute = Outputs(predictor, samples, fitted, seed)
     validation = scores(samples.y, predicted, samples.units)
-    test_predicted = predictor.assess(test_samples.x)[0][:, 0] if test_samples else None
+    test_predicted = compute.value(test_samples.x)[:, 0] if test_samples else None
 
-    outputs = predictor.outputs(source := Input(samples.x.shape[1]), interval)
+    outputs = compute(source := Input(samples.x.shape[1]))
     reads = next(columns for tensor, columns in needed_columns(outputs) if tensor is source)
-    typical = samples.x[[np.argmin(predictor.assess(samples.x[:100])[2])]]
+    typical = samples.x[[np.argmin(predictor.domain.forward(predictor.chain.cleaned(samples.x[:100])).sum(axis=1))]]
     if not samples.factors:
         typical = typical.round(4)  # shorter as text
     used = predictor.chain.used_grid()
@@ -90,11 +91,12 @@ def train(
         target=target,
         unit=unit,
         wavelengths=[] if samples.wavelengths is None else samples.wavelengths.tolist(),
-        factors=samples.factors,
+        factors=[factor.spanning(column) for factor, column in zip(samples.factors, samples.x.T, strict=False)],
         reads=[(run[0], run[-1] + 1) for run in np.split(reads, np.flatnonzero(np.diff(reads) > 1) + 1)],
         features=len(used),
         bands=[] if samples.factors else used.round(1).tolist(),
         panel_calibrated=panel_calibrated,
+        widest_useful=USEFUL_WIDTH * samples.y.std(),
         recipe=dataclasses.asdict(recipe),
         validation=validation,
         validation_method=method(samples, folds),
@@ -109,21 +111,21 @@ def train(
         versions={"python": platform.python_version()} | {each: version(each) for each in _LIBRARIES},
         self_test=SelfTest(
             inputs=typical[0, reads].tolist(),
-            outputs=np.ravel(predictor.outputs(typical, interval)[:3]).tolist(),
+            outputs=np.ravel(compute(typical)[:3]).tolist(),
             tolerance=AGREEMENT * samples.y.std(),
         ),
     )
     file = model_file(predictor.chain, outputs, info)
     # Opening it runs the self-test: a file that would fail in the field is never written.
     Model(file, "The new model")
-    half_width = interval.half_width(predicted, fitted.novelty)
     return Training(
         file,
         info,
         predictor,
+        compute,
         samples,
         predicted,
-        half_width,
+        compute.half_width,
         scores(samples.y, baseline.predicted[:, 0], samples.units),
         test_samples,
         test_predicted,

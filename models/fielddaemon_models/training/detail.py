@@ -23,8 +23,10 @@ _WIDEST_SCALE_NM = 100.0
 _WINDOWS = 10
 # Each scale of each window is probed in this many spectra, with a disturbance of this share of their level.
 _PROBES, _PROBE_SIZE = 10, 0.003
-# What this share of the training spectra keep below is usual. Noise is filtered from this many times the usual.
-_USUAL, _NOISE_ALLOWED = 0.95, 1.5
+# What this share of the training spectra keep below is usual.
+_USUAL = 0.95
+# Noise is filtered beyond that of the noisiest training spectrum, held within these multiples of the usual.
+_NOISE_ALLOWED = 1.5, 10
 _FOLDS = 5
 
 
@@ -66,7 +68,8 @@ class _NoiseMeter:
         roughness = self._roughness(spectra)
         precision = 1 / (uniform_filter1d(np.median(roughness, axis=0), 5) + 1e-10 * np.mean(spectra[0] ** 2) + 1e-30)
         self._weights = in_32_bits(precision / precision.sum())[:, None]
-        self._allowed = _NOISE_ALLOWED * float(np.quantile(roughness @ self._weights, _USUAL))
+        noise = roughness @ self._weights
+        self._allowed = float(np.clip(noise.max(), *np.multiply(_NOISE_ALLOWED, np.quantile(noise, _USUAL))))
 
     def _roughness(self, spectra: Values) -> Values:
         for _ in range(self._order):

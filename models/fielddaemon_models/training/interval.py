@@ -14,8 +14,9 @@ _TREND_PRIOR = 20
 _NOVELTY_WEIGHT = 1.5
 # With this many samples, the half-width is at least the target's standard deviation.
 _FEW_SAMPLES = 12
-# The errors come from models fitted to four fifths of the samples, and the final one is a little better.
-_WITH_ALL_SAMPLES = 0.955
+# The errors come from models fitted to four fifths of the samples. The final one is better by this share, which fades
+# beyond this many samples.
+_FINAL_GAIN, _PLENTY = 0.045, 500
 
 
 class Interval:
@@ -36,8 +37,9 @@ class Interval:
         self._trend = float(slope / (predicted.std() + 1e-300))
         unexplained = np.sqrt(np.maximum(errors**2 - added, 0))
         bound = _upper_bound(unexplained / self.half_width(predicted, novelty, 0))
+        bound *= 1 - _FINAL_GAIN / (1 + (distinct / _PLENTY) ** 2)
         # A few samples can agree with each other by luck, and then say little about the errors to come.
-        self._quantile = math.hypot(_WITH_ALL_SAMPLES * bound, measured.std() * (_FEW_SAMPLES / distinct) ** 1.5)
+        self._quantile = math.hypot(bound, measured.std() * (_FEW_SAMPLES / distinct) ** 1.5)
 
     def distance(self, novelty: Values) -> Values:
         """Novelty on a scale where 1 is the edge of the usual."""

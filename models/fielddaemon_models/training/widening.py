@@ -1,7 +1,7 @@
 """How much wider the interval must be for a spectrum that is worse than the training spectra, or unlike them.
 
-The weights were chosen on 30 models of different studies and traits, given spoiled spectra and other studies' leaves. They
-describe how errors grow, and hold no value of any trait.
+The weights were chosen on 30 models of different studies and traits, given spoiled spectra and other studies' leaves.
+They describe how errors grow, and hold no value of any trait.
 """
 
 from typing import NamedTuple

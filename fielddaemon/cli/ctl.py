@@ -85,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
         "reference",
         "Optimise, and take the dark and the white, with the panel in place.",
         flag("--already-warm", "End the warm-up: the FieldSpec was on before the station."),
+        flag("--new-optics", "The fibre, clip or instrument was repaired: forget the shapes of earlier whites."),
     )
     command("check", "With the panel in place, report the drift since the reference.")
     command(

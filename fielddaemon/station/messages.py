@@ -123,6 +123,15 @@ class Redone(SampleEvent):
     meter_readings: int | None = None
 
 
+class WhiteDiscredited(SampleEvent):
+    """A later white has shown that this measurement's was bad."""
+
+    event: Literal["bad_white"] = "bad_white"
+    reference_id: str
+    flags: str
+    reason: str
+
+
 class PanelChecked(EventRecord):
     event: Literal["panel_check"] = "panel_check"
     drift_pct: float

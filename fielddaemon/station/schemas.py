@@ -23,11 +23,13 @@ from fielddaemon.station.messages import (
     SpectrumMessage,
     Status,
     Undone,
+    WhiteDiscredited,
 )
 
+_CORRECTIONS = Undone | Redone | Relabelled | NoteUndone | MeterUndone
 _PUBLISHED: dict[str, Any] = {
     "result": Result,
-    "event": Undone | Redone | Relabelled | Noted | NoteUndone | MeterRead | MeterUndone | PanelChecked,
+    "event": _CORRECTIONS | Noted | MeterRead | WhiteDiscredited | PanelChecked,
     "spectrum": SpectrumMessage,
     "status": Status | Offline,
     "reply": CommandReply,

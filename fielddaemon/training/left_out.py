@@ -14,7 +14,8 @@ from fielddaemon_models.training.screening import find_bad_values
 
 # The station's doubts about a spectrum itself. A model's flags are not among them: the next model needs those leaves.
 OPTICAL_DOUBTS = frozenset(
-    {"noisy", "splice_step", "odd_position", "partly_covered", "stacked_leaves", "bad_white", "same_spectrum"}
+    {"noisy", "splice_step", "partly_covered", "stacked_leaves"}  # of one scan
+    | {"odd_position", "positions_differ", "same_as_last", "bad_white"}  # against other scans
 )
 BAD_VALUE_REMEDY = "Correct the table, or add --keep-suspect-values if it is right."
 

@@ -42,7 +42,7 @@ def test_the_newest_kept_journal_has_every_kind_of_entry():
         kinds = {kind for (kind,) in journal.execute("SELECT kind FROM entry")}
     events = {*messages.SampleEvent.__subclasses__(), *messages.EventRecord.__subclasses__()} - {messages.SampleEvent}
     if schema.FORMAT_VERSION == 1:  # its kept file is older than these, and is never made again
-        kinds |= {"redo", "note_undo"}
+        kinds |= {"redo", "note_undo", "bad_white"}
     assert kinds == {"reference", "measurement", "panel", "estimate"} | {
         event.model_fields["event"].default for event in events
     }

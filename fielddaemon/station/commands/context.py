@@ -16,12 +16,11 @@ from fielddaemon.station.messages import BrokerStatus, LinkStatus
 from fielddaemon.station.models.factors import FactorValues
 from fielddaemon.station.models.registry import ModelRegistry
 from fielddaemon.station.models.runner import ModelRunner
-from fielddaemon.station.procedure.readings import Reading
 from fielddaemon.station.procedure.reference import ReferenceProcedure
 from fielddaemon.station.procedure.white import SteadyLamp
 from fielddaemon.station.settings.sections import SpectrometerSettings
 from fielddaemon.station.settings.station import StationSettings
-from fielddaemon_drivers.fieldspec import FieldSpec, Instrument
+from fielddaemon_drivers.fieldspec import FieldSpec, Instrument, Scan
 
 T = TypeVar("T")
 
@@ -33,17 +32,17 @@ class DriverOwner(Protocol):
     def call(self, job: Callable[[FieldSpec], T]) -> T: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class Spectrometer:
     settings: SpectrometerSettings
     driver: DriverOwner
     procedure: ReferenceProcedure
     lamp: SteadyLamp | None
 
-    def read(self) -> Reading:
+    def scan(self) -> Scan:
         scan = self.driver.call(lambda driver: driver.acquire(self.settings.scans))
         self.procedure.link_is(scan.session)
-        return self.procedure.judge(scan)
+        return scan
 
 
 class Context:

@@ -45,6 +45,7 @@ class GetStatus(Command):
 class TakeReference(Command):
     command: Literal["reference"] = "reference"
     already_warm: bool = False
+    new_optics: bool = False  # after a repair: the shapes of earlier whites no longer count
 
 
 class CheckPanel(Command):

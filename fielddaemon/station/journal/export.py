@@ -153,6 +153,7 @@ def _cells(journal: JournalReader, sample: Sample, result: Mapping[str, Any], ev
         del cells[name]
     cells = sample.columns | sample.meter | cells | {"sample_id": sample.sample_id}
     flags = [flag for flag in result["flags"].split(";") if flag and flag != REPEATED_ID]
+    flags += sample.later_flags(result["id"])
     flags += [REPEATED_ID] if sample.flagged_repeated and namesake(journal, sample.sample_id, sample.id) else []
     cells["flags"] = ";".join([*flags, READINGS_DIFFER] if sample.readings_differ else flags)
     if sample.notes:

@@ -12,7 +12,7 @@ from fielddaemon.station.journal.entry import Entry
 from fielddaemon.station.journal.scans import ESTIMATE, MEASUREMENT
 from fielddaemon.station.journal.store import JournalReader
 
-REPEATED_ID, READINGS_DIFFER = "repeated_id", "readings_differ"
+REPEATED_ID, READINGS_DIFFER, BAD_WHITE = "repeated_id", "readings_differ", "bad_white"
 CORRECTED = "corrected"  # the cause of a reading's withdrawal when its file has changed
 
 
@@ -28,6 +28,7 @@ class Sample:
     withdrawn: dict[str, str] = field(default_factory=dict)  # the cause, by the id of a result, reading or note
     all_readings: dict[str, dict[str, Any]] = field(default_factory=dict)  # the meter's, by event id
     all_notes: dict[str, str] = field(default_factory=dict)  # by event id
+    white_flags: dict[str, str] = field(default_factory=dict)  # by result id, where its white has proved bad
     flagged_repeated: bool = False  # another sample had its ID when it last took it
 
     @property
@@ -92,6 +93,12 @@ class Sample:
             "meter_unit": last["meter_unit"],
         }
 
+    def later_flags(self, result_id: str) -> list[str]:
+        """What has come to light about the positions that this result averages."""
+        positions = self.details[result_id].get("positions", [result_id])
+        flags = ";".join(self.white_flags[each] for each in positions if each in self.white_flags)
+        return list(dict.fromkeys(filter(None, flags.split(";"))))
+
     def words_for(self, entry_id: str) -> str:
         """For one of its readings or notes, or the estimate that it is."""
         if reading := self.all_readings.get(entry_id):
@@ -108,6 +115,8 @@ class Sample:
                 self.sample_id, self.columns = message["sample_id"], detail.get("columns", {})
             case "relabel":
                 self.sample_id, self.columns = message["sample_id"], message["columns"]
+            case "bad_white":
+                self.white_flags[subject] = message["flags"]
             case "note":
                 self.all_notes[entry.id] = message["note"]
             case "meter":

@@ -92,6 +92,15 @@ def pack_reading(reading: Reading) -> tuple[MeasurementDetail, bytes]:
     return detail, _counts([reading.scan])
 
 
+def measured_against(journal: JournalReader, reference_id: str) -> list[Entry]:
+    """Without their data. A reference serves only until the next is taken."""
+    return [
+        entry
+        for entry in journal.until_next_of_its_kind(reference_id)
+        if entry.kind == MEASUREMENT and MeasurementDetail.model_validate_json(entry.detail).reference == reference_id
+    ]
+
+
 def pack_curve(curve: Curve) -> bytes:
     """The wavelengths, then the values."""
     return np.array(curve, "<f4").tobytes()

@@ -84,6 +84,15 @@ class JournalReader:
             yield from (Entry(*row[1:]) for row in rows)
             number = rows[-1][0]
 
+    def until_next_of_its_kind(self, entry_id: str) -> list[Entry]:
+        """Those that follow an entry, without their data."""
+        query = (
+            f"WITH first AS (SELECT number AS n, kind AS k FROM entry WHERE id = ?) SELECT {_WITHOUT_DATA} "
+            "FROM first, entry WHERE number > n AND number < coalesce("
+            "(SELECT min(number) FROM entry WHERE kind = k AND number > n), 1 << 62) ORDER BY number"
+        )
+        return [Entry(*row) for row in self.run(query, [entry_id])]
+
     def story(self, entry_id: str) -> list[Entry]:
         """An entry and all that are about it, in order and without their data."""
         query = f"SELECT {_WITHOUT_DATA} FROM entry WHERE id = ?1 OR about = ?1 ORDER BY number"

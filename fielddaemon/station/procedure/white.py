@@ -189,6 +189,10 @@ class SteadyLamp:
         self._accept(reference, new_lamp=True)
         return reference
 
+    def stop_awaiting_leaf(self) -> None:
+        """A later white has failed `check_reference`, so the dim one is no longer the latest."""
+        self._too_dim = None
+
     def forget_shapes(self) -> None:
         """For an operator who says that the optics have changed, as after a repair.
 

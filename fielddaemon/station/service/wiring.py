@@ -12,6 +12,7 @@ from fielddaemon.station.commands.context import Context, Spectrometer
 from fielddaemon.station.commands.definitions import Step, TimedMeasure
 from fielddaemon.station.commands.handlers.sample_list import follow_configured_list
 from fielddaemon.station.commands.station import Station
+from fielddaemon.station.commands.whites import WHITES
 from fielddaemon.station.inputs.spectrometer import SpectrometerThread
 from fielddaemon.station.inputs.timer import every
 from fielddaemon.station.journal.store import Journal
@@ -44,7 +45,8 @@ def _spectrometer(station: Station, clock: Clock) -> Parts:
         rules, thread = RULES[measuring.subject], SpectrometerThread(settings)
         minutes = settings.reference_minutes or rules.reference_minutes
         procedure = ReferenceProcedure(settings.warmup_minutes, minutes, clock)
-        context.spectrometer = Spectrometer(settings, thread, procedure, SteadyLamp() if rules.steady_lamp else None)
+        lamp = SteadyLamp(station.journal.recall(WHITES)) if rules.steady_lamp else None
+        context.spectrometer = Spectrometer(settings, thread, procedure, lamp)
         context.links["spectrometer"] = lambda: thread.status
         yield thread.running(station.wake, pressed=partial(station.submit, Step()))
         if measuring.every_seconds:

@@ -4,21 +4,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.commands.context import Context, Spectrometer
+from fielddaemon.station.commands.context import Context
 from fielddaemon.station.commands.definitions import Measure, RecordFile, Retake, Step, TakeReference, TimedMeasure
 from fielddaemon.station.commands.handlers import reference
 from fielddaemon.station.commands.recording import record
+from fielddaemon.station.commands.whites import awaits_leaf, confirm_with_leaf
 from fielddaemon.station.journal.disk import disk_state
 from fielddaemon.station.journal.scans import Capture, pack_reading
 from fielddaemon.station.journal.store import JournalError
 from fielddaemon.station.messages import Reply
+from fielddaemon.station.procedure.readings import Reading
 from fielddaemon.station.procedure.reference_states import EXPIRING, State
 from fielddaemon.station.procedure.sample_states import Hand, SampleState
 
 
 def step(context: Context, _: Step) -> Reply:
     """For a control with one button. The checks refuse whatever the operator did not mean."""
-    if context.require_spectrometer().procedure.phase.state is not State.READY:
+    spectrometer = context.require_spectrometer()
+    if awaits_leaf(context) and (remarks := confirm_with_leaf(context, spectrometer.scan())):
+        return measure(context, Measure()).with_line("\n".join(remarks))
+    if spectrometer.procedure.phase.state is not State.READY:
         return reference.take(context, TakeReference())
     if context.tracker.progress.hand.state is SampleState.ODD:
         return retake(context, Retake())
@@ -75,11 +80,13 @@ def _aim(context: Context, sample_id: str | None, stays_next: bool) -> Hand:
 def _scan(context: Context, aimed: Hand, attended: bool = True, refuse_same_leaf: bool = False) -> Reply:
     spectrometer = context.require_spectrometer()
     with _attempt(context, aimed):
-        capture = _capture(spectrometer)
+        scan = spectrometer.scan()
+        remarks = confirm_with_leaf(context, scan)
+        capture = _capture(spectrometer.procedure.judge(scan))
         if refuse_same_leaf and context.tracker.recent.is_last_again(capture.reflectance, aimed.key):
             text = f"{aimed.sample_id} has just been measured, and is still in the clip: go on to the next leaf."
             return Reply(ok=False, stale=True, text=text)
-        reply = _with_warnings(context, record(context, capture, aimed, attended))
+        reply = _with_warnings(context, record(context, capture, aimed, attended).with_line("\n".join(remarks)))
     return reply.with_line(EXPIRING) if reply.ok and spectrometer.procedure.expiring else reply
 
 
@@ -96,8 +103,7 @@ def _with_warnings(context: Context, reply: Reply) -> Reply:
     return reply.with_line(disk_state(context.settings.state_dir).problem) if reply.ok else reply
 
 
-def _capture(spectrometer: Spectrometer) -> Capture:
-    reading = spectrometer.read()
+def _capture(reading: Reading) -> Capture:
     age = reading.reference_age_s
     return Capture(
         reading.reflectance,

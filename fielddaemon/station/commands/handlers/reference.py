@@ -7,6 +7,7 @@ from typing import TypeVar
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.context import Context, Spectrometer
 from fielddaemon.station.commands.definitions import CheckPanel, TakeReference
+from fielddaemon.station.commands.whites import changing_lamp
 from fielddaemon.station.journal.entry import new_id
 from fielddaemon.station.journal.scans import reference_entry
 from fielddaemon.station.messages import PanelChecked, Reply
@@ -14,11 +15,13 @@ from fielddaemon.station.procedure.checks import panel_drift
 from fielddaemon.station.procedure.readings import Reference
 from fielddaemon.station.procedure.reference_states import NEXT_STEP, State
 from fielddaemon.station.procedure.subjects import RULES
-from fielddaemon.station.procedure.white import check_exposure, check_reference
+from fielddaemon.station.procedure.white import CONFIRM_WITH_LEAF, check_exposure, check_reference
 from fielddaemon_drivers.errors import CapNeeded
 from fielddaemon_drivers.fieldspec import FieldSpec, Scan
 
 T = TypeVar("T")
+
+_AFTER_A_REPAIR = "If the panel is clean and dry, and the optics have been repaired, use reference --new-optics."
 
 
 def take(context: Context, command: TakeReference) -> Reply:
@@ -34,7 +37,12 @@ def _take(context: Context, command: TakeReference) -> Reply:
     procedure, settings = spectrometer.procedure, spectrometer.settings
     session = spectrometer.driver.call(_connect)
     procedure.link_is(session)
-    if white := procedure.begin_reference(command.already_warm):
+    white = procedure.begin_reference(command.already_warm)
+    if command.new_optics:
+        with changing_lamp(context, []) as lamp:
+            if lamp:
+                lamp.forget_shapes()
+    if white:
         dark = _dark(spectrometer, session)
     else:
         if fault := check_exposure(_within(spectrometer, session, FieldSpec.optimise)):
@@ -53,7 +61,7 @@ def check(context: Context, _: CheckPanel) -> Reply:
     spectrometer = context.require_spectrometer()
     if (state := spectrometer.procedure.phase.state) is not State.READY:
         raise UserError(NEXT_STEP[state])
-    reading = spectrometer.read()
+    reading = spectrometer.procedure.judge(spectrometer.scan())
     if reading.reflectance is None:
         raise UserError(reading.faults[0].reason)
     drift = panel_drift(reading.reflectance)
@@ -67,19 +75,24 @@ def check(context: Context, _: CheckPanel) -> Reply:
 
 
 def _adopt(context: Context, spectrometer: Spectrometer, reference: Reference) -> Reply:
-    procedure, lamp = spectrometer.procedure, spectrometer.lamp
-    capped = procedure.phase.state is State.NEEDS_CAP
-    fault = check_reference(reference) or (lamp.check(reference) if lamp else None)
-    context.journal.append(replace(reference_entry(reference, fault), time=context.records.clock.now().time))
+    procedure = spectrometer.procedure
+    capped, fault, remedy = procedure.phase.state is State.NEEDS_CAP, check_reference(reference), None
+    warnings: list[str] = []
+    with changing_lamp(context, warnings) as lamp:
+        if lamp and fault:
+            lamp.stop_awaiting_leaf()
+        elif lamp and (fault := lamp.check(reference)):
+            remedy = CONFIRM_WITH_LEAF if lamp.awaits_leaf else _AFTER_A_REPAIR
+        context.journal.append(replace(reference_entry(reference, fault), time=context.records.clock.now().time))
     if fault:
         procedure.void_reference()
-        return Reply(ok=False, text=fault.reason)
+        return Reply(ok=False, text=fault.reason).with_line(remedy)
     procedure.accept_reference(reference)
     state, left_s = procedure.phase
     if state is not State.READY:
-        return Reply(ok=False, text=NEXT_STEP[state])
-    text = f"The reference is good for {round(left_s / 60, 1):g} min"
-    return Reply(ok=True, text=f"{text}: take off the cap." if capped else f"{text}.")
+        return Reply(ok=False, text=NEXT_STEP[state]).with_line("\n".join(warnings))
+    text = f"The reference is good for {round(left_s / 60, 1):g} min{': take off the cap' if capped else ''}."
+    return Reply(ok=True, text="\n".join([text, *warnings]), tone="doubtful" if warnings else None)
 
 
 def _dark(spectrometer: Spectrometer, session: int) -> Scan | None:

@@ -22,8 +22,8 @@ import psutil
 from benchmarks.harness import COMMAND, ROOT, SHARED, Row, best_time, peer_python, run_peer
 from benchmarks.stations import LEAVES, Rig, default_model, running_station
 from fielddaemon_models.recipes import Recipe
-from fielddaemon_models.runtime import Model
-from fielddaemon_models.training.samples import Samples
+from fielddaemon_models.runtime import ModelFile
+from fielddaemon_models.samples import Samples
 from fielddaemon_models.training.train import train
 from tests.app.station.rig import StationProcess, Subscriber, write_config
 from tests.support import free_port
@@ -92,7 +92,7 @@ def _one_spectrum(python: Path, folder: Path, data: Path, target: str) -> Row:
     np.savetxt(folder / "one.txt", [nm, x_new[0]], delimiter=",", fmt="%.6g")
     new[["sample_id", *bands]][:1].to_csv(folder / "one.csv", index=False)
 
-    kelm, model = trained.predictor.chain.steps_[-1], Model(trained.file)
+    kelm, model = trained.predictor.chain.steps_[-1], ModelFile(trained.file).models[0]
     chosen = {"window": WINDOW, "columns": nm.searchsorted(kelm.grid_), "C": kelm.C_, "S": kelm.S_}
     peer = run_peer(python, "pickled_pipeline", folder / "kelm.pickle", arrays=dict(x=x, y=y, x_new=x_new, **chosen))
     timed = [best_time(lambda each=each: model.predict(each, nm), repeats=1) for each in np.tile(x_new, (5, 1))]

@@ -23,7 +23,8 @@ def run() -> None:
     with tempfile.TemporaryDirectory(prefix="fielddaemon-demo-") as name:
         tell(f"1. {TRAINING}")
         leaves = train(Path(name))
-        usual_rmse = Model.load(Path(name) / MODEL).info.validation.rmse
+        validation = Model.load(Path(name) / MODEL).info.validation
+        usual_rmse = validation.rmse if validation else 0
         tell("\n2. Starting a simulated FieldSpec, an MQTT broker and the station, all on this computer.")
         with (
             embedded_broker() as port,

@@ -1,31 +1,32 @@
-"""A model's predictions for the rows of a user's table."""
+"""Models' predictions for the rows of a user's table."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
+
+import numpy as np
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables.reflectance import unsound_scans
 from fielddaemon.tables.table import Fault, SpectraTable, counted, some
 from fielddaemon_models.errors import ModelError
-from fielddaemon_models.runtime import Model
+from fielddaemon_models.runtime import Model, Predictions
 from fielddaemon_models.runtime.info import Factor
 
-Row = tuple[str, float | None, float | None, float | None, str]
+Row = list[str | float | None]
 
 
-def checked_against(model: Model, parts: Sequence[SpectraTable]) -> list[SpectraTable]:
-    """The parts, in which each row on a grid that the model cannot use has become a fault."""
-    if model.info.factors:
+def checked_against(models: Sequence[Model], parts: Sequence[SpectraTable]) -> list[SpectraTable]:
+    """The parts, in which each row on a grid that none of the models can use has become a fault."""
+    if models[0].info.factors:
         return list(parts)
     checked, refusals = [], []
     for part in parts:
         if len(part.faults) < len(part.ids):
             if not len(part.wavelengths):
                 raise UserError("The data hold no spectra: head each band with its wavelength, such as 550.")
-            try:
-                model.check_covers(part.wavelengths)
-            except ModelError as error:
-                refusals.append(error)
+            if len(errors := _not_covered(models, part)) == len(models):
+                refusals.append(error := errors[models[0]])
                 faults = {row: Fault("missing_bands", f"Sample {name}: {error}") for row, name in enumerate(part.ids)}
                 part = replace(part, faults=faults | part.faults)
         checked.append(part)
@@ -34,25 +35,60 @@ def checked_against(model: Model, parts: Sequence[SpectraTable]) -> list[Spectra
     return checked
 
 
+def _not_covered(models: Sequence[Model], table: SpectraTable) -> dict[Model, ModelError]:
+    errors = {}
+    for model in models:
+        try:
+            model.check_covers(table.wavelengths)
+        except ModelError as error:
+            errors[model] = error
+    return errors
+
+
 def factor_cells(table: SpectraTable, factor: Factor) -> Sequence[float | str]:
     """A factor's column, read in the same way for training and for prediction."""
     return table.text(factor.name) if factor.levels else table.numbers(factor.name).tolist()
 
 
-def predicted_rows(model: Model, table: SpectraTable, tell: Callable[[str], None]) -> Iterator[Row]:
-    """Sample ID, value, low, high and flags."""
-    if len(table.faults) == len(table.ids):
-        return ((name, None, None, None, table.faults[row].flag) for row, name in enumerate(table.ids))
-    if model.info.factors:
-        result = model.predict_factors({factor.name: factor_cells(table, factor) for factor in model.info.factors})
+def predictions(models: Sequence[Model], table: SpectraTable, tell: Callable[[str], None]) -> list[Predictions]:
+    """For models of one file. A row that is no sound scan of a sample gets a flag and no value."""
+    count = len(table.ids)
+    if len(table.faults) == count:
+        results = {}
+    elif models[0].info.factors:
+        columns = {factor.name: factor_cells(table, factor) for model in models for factor in model.info.factors}
+        results = {model: model.predict_factors(columns) for model in models}
+        remarks = zip(table.ids, results[models[0]].remarks, strict=True)
+        if beyond := [f"{name} ({remark})" for name, remark in remarks if remark]:
+            tell(f"The factors of {counted(len(beyond), 'row')} lie outside the model's training: {some(beyond, 5)}.")
     else:
-        result = model.predict(table.reflectance, table.wavelengths)
-    if beyond := [f"{name} ({remark})" for name, remark in zip(table.ids, result.remarks, strict=True) if remark]:
-        tell(f"The factors of {counted(len(beyond), 'row')} lie outside the model's training: {some(beyond, 5)}.")
-    withheld = {row: ";".join([flag, *result.flags[row]]) for row, flag in unsound_scans(table).items()}
-    withheld |= {row: fault.flag for row, fault in table.faults.items()}
-    rows = zip(table.ids, result.value.tolist(), result.low.tolist(), result.high.tolist(), result.flags, strict=True)
-    return (
-        (name, None, None, None, withheld[row]) if row in withheld else (name, value, low, high, ";".join(flags))
-        for row, (name, value, low, high, flags) in enumerate(rows)
-    )
+        if lacking := _not_covered(models, table):
+            needs = ", ".join(f"{model.info.name} ({model.range_nm})" for model in lacking)
+            tell(f"The spectra span {table.wavelengths[0]:g}-{table.wavelengths[-1]:g} nm, too little for {needs}.")
+        covered = [model for model in models if model not in lacking]
+        results = dict(zip(covered, models[0].file.predict(covered, table.reflectance, table.wavelengths), strict=True))
+    unsound = unsound_scans(table) if results else {}
+    for model in models:
+        nothing = np.full((3, count), np.nan)
+        result = results.setdefault(
+            model, Predictions(nothing[0], nothing[1], nothing[2], [("not_covered",)] * count, [""] * count)
+        )
+        withheld = {row: (flag, *result.flags[row]) for row, flag in unsound.items()}
+        for row, flags in (withheld | {row: (fault.flag,) for row, fault in table.faults.items()}).items():
+            result.value[row] = result.low[row] = result.high[row] = np.nan
+            result.flags[row] = flags
+    return [results[model] for model in models]
+
+
+def prediction_header(models: Sequence[Model]) -> Row:
+    """`flags` has those of all the values. With several values, each has its own as well."""
+    own_flags = [f"flags_{model.info.name}" for model in models] if len(models) > 1 else []
+    return ["sample_id", *(column for model in models for column in model.columns), "flags", *own_flags]
+
+
+def predicted_rows(models: Sequence[Model], table: SpectraTable, tell: Callable[[str], None]) -> Iterator[Row]:
+    results = predictions(models, table, tell)
+    numbers = np.column_stack([column for each in results for column in (each.value, each.low, each.high)])
+    for name, row, *flags in zip(table.ids, numbers.tolist(), *(each.flags for each in results), strict=True):
+        own_flags = map(";".join, flags) if len(models) > 1 else ()
+        yield [name, *row, ";".join(dict.fromkeys(chain(*flags))), *own_flags]

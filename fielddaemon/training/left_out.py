@@ -9,8 +9,8 @@ import numpy as np
 from fielddaemon.tables import SpectraTable
 from fielddaemon.tables.table import counted, some
 from fielddaemon_models.arrays import Mask
-from fielddaemon_models.training import Samples
-from fielddaemon_models.training.screening import find_bad_values
+from fielddaemon_models.samples import Samples
+from fielddaemon_models.samples.screening import find_bad_values
 
 # The station's doubts about a spectrum itself. A model's flags are not among them: the next model needs those leaves.
 OPTICAL_DOUBTS = frozenset(

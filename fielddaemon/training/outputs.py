@@ -6,7 +6,7 @@ from fielddaemon.errors import UserError
 from fielddaemon.tables.table import folded
 from fielddaemon.training.report.html import model_title, title_of
 from fielddaemon_models.errors import ModelError
-from fielddaemon_models.runtime import Model
+from fielddaemon_models.runtime import load_models
 
 
 def check_output(path: Path, suffix: str, subject: str, overwrite: bool) -> None:
@@ -47,6 +47,6 @@ def write_output(path: Path, content: bytes) -> None:
 
 def _target_of(path: Path) -> str | None:
     try:
-        return Model.load(path).info.target
+        return ", ".join(model.info.target for model in load_models(path))
     except ModelError:
         return None

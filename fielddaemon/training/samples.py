@@ -19,9 +19,9 @@ from fielddaemon.tables.table import counted, some
 from fielddaemon.training.left_out import BAD_VALUE_REMEDY, LeftOut, bad_value_rows, doubted_rows, repeated_test_rows
 from fielddaemon_models.arrays import Floats, Mask
 from fielddaemon_models.runtime.info import Factor
-from fielddaemon_models.training import Samples
-from fielddaemon_models.training.repeats import find_repeats
-from fielddaemon_models.training.train import check_apart
+from fielddaemon_models.samples import Samples
+from fielddaemon_models.samples.repeats import find_repeats
+from fielddaemon_models.samples.samples import check_apart
 
 # A band missing from more rows than this is dropped, so that the rows can stay.
 _MOSTLY_PRESENT = 0.9

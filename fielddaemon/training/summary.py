@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fielddaemon_models.runtime.info import ModelInfo, left_out_in_words
+from fielddaemon_models.runtime.info import TrainedInfo, left_out_in_words
 from fielddaemon_models.training import Training
 
 NO_SKILL = "The model has no skill: it does little or no better than the mean, and its predictions carry no_skill."
@@ -38,7 +38,7 @@ def left_out_line(counts: Mapping[str, int]) -> list[str]:
     return [f"These figures leave out {left_out_in_words(counts)}."] if counts else []
 
 
-def _test_line(info: ModelInfo) -> list[str]:
+def _test_line(info: TrainedInfo) -> list[str]:
     if not info.test:
         return []
     return [f"On a test set of {info.test.samples}: {info.test.with_ranges(info.unit)}. It is {info.test_method}."]

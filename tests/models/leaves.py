@@ -9,7 +9,8 @@ import skl2onnx
 from skl2onnx.common.data_types import DoubleTensorType
 
 import fielddaemon_models.graph.export  # noqa: F401  (registers the converters)
-from fielddaemon_models.training import Samples
+from fielddaemon_models.runtime import ModelFile
+from fielddaemon_models.samples import Samples
 from tests.support import DATASETS
 
 
@@ -30,6 +31,10 @@ def coarse_tobacco(step=20):
     leaves = tobacco()
     bands = slice(50, 2101, step)
     return Samples(leaves.x[:, bands], leaves.y, leaves.ids, leaves.wavelengths[bands])
+
+
+def opened(content):
+    return ModelFile(content).models[0]
 
 
 def through_onnx(estimator, x):

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fielddaemon_models.training import Samples
-from fielddaemon_models.training.repeats import find_repeats
-from fielddaemon_models.training.screening import find_bad_values
+from fielddaemon_models.samples import Samples
+from fielddaemon_models.samples.repeats import find_repeats
+from fielddaemon_models.samples.screening import find_bad_values
 from tests.models.leaves import coarse_tobacco, dataset
 from tests.support import DATASETS
 

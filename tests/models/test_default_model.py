@@ -14,9 +14,8 @@ from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.regressors import KELMCommittee
 from fielddaemon_models.regressors.committee.estimator import _refit
 from fielddaemon_models.regressors.committee.search import RBF_GAMMA, Member, kernel
-from fielddaemon_models.runtime import Model
 from fielddaemon_models.training import train
-from tests.models.leaves import coarse_tobacco, dataset, rms, tobacco
+from tests.models.leaves import coarse_tobacco, dataset, opened, rms, tobacco
 
 LEAVES = [
     ("tobacco_leaf_nitrogen", "n_pct"),
@@ -38,7 +37,7 @@ def trained(samples, max_bands=None):
 @functools.cache
 def model_and_new_leaves(name, target, max_bands=None):
     known, new = every_fourth(dataset(name, target))
-    return Model(trained(known, max_bands).file), new
+    return opened(trained(known, max_bands).file), new
 
 
 @pytest.mark.parametrize("case", [LEAVES[0], LEAVES[2]])
@@ -102,7 +101,7 @@ def test_mistakes_among_the_training_rows_do_not_open_the_domain():
     known, new = every_fourth(tobacco())
     x = known.x.copy()
     x[0], x[1], x[2], x[3] = 1.0, 0.02, x[2] / 2, x[3] * 100
-    model = Model(trained(dataclasses.replace(known, x=x)).file)
+    model = opened(trained(dataclasses.replace(known, x=x)).file)
     assert set(model.predict(np.vstack([x[:4], new.x / 2]), new.wavelengths).flags) == {("outside_domain",)}
 
 
@@ -122,7 +121,7 @@ def test_the_water_bands_of_sunlit_spectra_are_left_out():
     dark = ((nm > 1350) & (nm < 1420)) | ((nm > 1800) & (nm < 1950)) | (nm > 2400)
     sunlit = leaves.x + dark * np.random.default_rng(0).standard_cauchy(leaves.x.shape)
     known, new = every_fourth(dataclasses.replace(leaves, x=sunlit))
-    model = Model(trained(known).file)
+    model = opened(trained(known).file)
     result = model.predict(new.x, nm)
     clean_model, clean = model_and_new_leaves(*LEAVES[0])
     assert rms(result.value - new.y) < 1.15 * rms(clean_model.predict(clean.x, nm).value - clean.y)
@@ -136,7 +135,7 @@ def test_the_compact_form_is_small_and_nearly_as_good():
     assert len(training.file) <= 128 * 1024
     full, _ = model_and_new_leaves(*LEAVES[0])
     compact_rmse, full_rmse = (
-        rms(model.predict(new.x, new.wavelengths).value - new.y) for model in (Model(training.file), full)
+        rms(model.predict(new.x, new.wavelengths).value - new.y) for model in (opened(training.file), full)
     )
     assert compact_rmse < 1.15 * full_rmse
 
@@ -155,7 +154,7 @@ def test_bands_that_vary_only_by_rounding_are_not_magnified(max_bands):
 
 def test_a_value_far_beyond_anything_in_training_is_withheld():
     leaves = coarse_tobacco()
-    model = Model(train(leaves, Recipe("mlr", "", [{"method": "mlr"}]), target="y").file)
+    model = opened(train(leaves, Recipe("mlr", "", [{"method": "mlr"}]), target="y").file)
     slopes = LinearRegression().fit(leaves.x, leaves.y).coef_
     nudged = leaves.x[:1] + np.outer(np.arange(41), slopes / (slopes @ slopes))
     assert np.abs(nudged - leaves.x[0]).max() < 0.005
@@ -168,7 +167,7 @@ def test_a_value_far_beyond_anything_in_training_is_withheld():
 def test_fifteen_samples_are_enough_for_an_honest_model():
     leaves = tobacco()
     few = np.arange(131) % 9 == 0
-    result = Model(trained(leaves[few]).file).predict(leaves.x[~few], leaves.wavelengths)
+    result = opened(trained(leaves[few]).file).predict(leaves.x[~few], leaves.wavelengths)
     assert few.sum() == 15
     assert np.mean((result.low <= leaves.y[~few]) & (leaves.y[~few] <= result.high)) > 0.9
 
@@ -199,5 +198,5 @@ def test_the_low_rank_refit_is_ridge_regression_on_nystroem_features():
 def test_any_range_and_any_number_of_bands_will_do(bands):
     leaves = dataset(*LEAVES[1])
     cut = dataclasses.replace(leaves, x=leaves.x[:, bands], wavelengths=leaves.wavelengths[bands])
-    result = Model(trained(cut).file).predict(cut.x, cut.wavelengths)
+    result = opened(trained(cut).file).predict(cut.x, cut.wavelengths)
     assert rms(result.value - cut.y) < cut.y.std()

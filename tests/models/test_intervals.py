@@ -9,11 +9,11 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 
 from fielddaemon_models.recipes import Recipe
-from fielddaemon_models.runtime import Model
 from fielddaemon_models.runtime.info import Factor
-from fielddaemon_models.training import Samples, train
-from fielddaemon_models.training.detail import Detail
-from tests.models.leaves import dataset, rms
+from fielddaemon_models.safeguards.detail import Detail
+from fielddaemon_models.samples import Samples
+from fielddaemon_models.training import train
+from tests.models.leaves import dataset, opened, rms
 from tests.support import DATASETS
 
 
@@ -37,7 +37,7 @@ SPOILERS = {
 def model_and_new_leaves(recipe, target="n_g_m2"):
     leaves = dataset("eight_crops_leaf_nitrogen", target)
     new = np.arange(len(leaves.y)) % 3 == 0
-    return Model(train(leaves[~new], Recipe.load(recipe), target="y").file), leaves[new]
+    return opened(train(leaves[~new], Recipe.load(recipe), target="y").file), leaves[new]
 
 
 def held(result, y):
@@ -78,7 +78,7 @@ def test_twelve_leaves_give_intervals_that_know_it():
     shares = []
     for start in range(4):
         few = np.arange(len(leaves.y)) % 12 == start
-        model = Model(train(leaves[few], Recipe.load("plsr"), target="y").file)
+        model = opened(train(leaves[few], Recipe.load("plsr"), target="y").file)
         shares.append(held(model.predict(leaves.x[~few], leaves.wavelengths), leaves.y[~few]))
     assert min(shares) > 0.85
     assert np.mean(shares) > 0.95
@@ -102,7 +102,7 @@ def weather():
     samples = dataclasses.replace(
         Samples(table.to_numpy(), days.et_mm.to_numpy(), list(days.sample_id)), factors=factors
     )
-    return Model(train(samples, Recipe.load("factors"), target="et").file), table
+    return opened(train(samples, Recipe.load("factors"), target="et").file), table
 
 
 @pytest.mark.parametrize(("name", "value"), [("wind_m_s", -1), ("air_temp_c", 70), ("soil_moisture_pct", 0.25)])

@@ -1,5 +1,8 @@
 """The file's promises: it stands alone, says what the estimators said, and is refused if it is not sound."""
 
+import dataclasses
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -8,11 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fielddaemon_models.errors import ModelError
+from fielddaemon_models.graph.draft import Draft, merged
 from fielddaemon_models.recipes import Recipe
-from fielddaemon_models.runtime import Model
+from fielddaemon_models.runtime import Model, ModelFile
 from fielddaemon_models.runtime.info import FORMAT_KEY, sealed
 from fielddaemon_models.training import train
-from tests.models.leaves import rms, tobacco
+from tests.models.leaves import coarse_tobacco, opened, rms, tobacco
 
 
 @pytest.fixture(scope="module", params=["default", "spa-kelm"])
@@ -39,15 +43,15 @@ def test_plain_onnxruntime_gives_what_the_estimators_gave(training):
 
 
 def test_a_model_too_large_to_prepare_at_load_gives_the_same_values(training, monkeypatch):
-    monkeypatch.setattr("fielddaemon_models.runtime.model._LARGEST_PREPARED", 0)
+    monkeypatch.setattr("fielddaemon_models.runtime.session._LARGEST_PREPARED", 0)
     leaves = tobacco()
-    value = Model(training.file).predict(leaves.x, leaves.wavelengths).value
+    value = opened(training.file).predict(leaves.x, leaves.wavelengths).value
     np.testing.assert_allclose(value, training.outputs.value(leaves.x)[:, 0], rtol=0, atol=1e-6 * leaves.y.std())
 
 
 @pytest.mark.parametrize("grid", [np.arange(350.0, 2501, 2), np.arange(380.3, 2480, 1.4)])
 def test_another_grid_is_resampled(training, grid):
-    leaves, model = tobacco(), Model(training.file)
+    leaves, model = tobacco(), opened(training.file)
     moved = np.array([np.interp(grid, leaves.wavelengths, each) for each in leaves.x])
     shift = model.predict(moved, grid).value - model.predict(leaves.x, leaves.wavelengths).value
     assert rms(shift) < 0.15 * model.info.validation.rmse
@@ -59,13 +63,13 @@ def test_another_grid_is_resampled(training, grid):
 )
 def test_a_short_range_or_a_gap_is_refused_by_name(training, kept, lacking):
     with pytest.raises(ModelError, match=f"n_pct needs 400-2450 nm.*{lacking}"):
-        Model(training.file).predict(tobacco().x[:, kept], tobacco().wavelengths[kept])
+        opened(training.file).predict(tobacco().x[:, kept], tobacco().wavelengths[kept])
 
 
 def test_a_missing_band_withholds_the_value_only_if_the_model_reads_it(training):
     x = np.tile(tobacco().x[1], (4, 1))
     x[1, 10], x[2, 900], x[3, 900] = np.nan, np.nan, np.inf
-    result = Model(training.file).predict(x, tobacco().wavelengths)
+    result = opened(training.file).predict(x, tobacco().wavelengths)
     assert result.flags == [(), (), ("missing_values",), ("missing_values",)]
     assert result.value[1] == pytest.approx(result.value[0])
     assert np.isnan([result.value[2:], result.low[2:], result.high[2:]]).all()
@@ -77,21 +81,51 @@ def test_any_flipped_bit_or_cut_is_refused(small_file, where, bit):
     damaged[place] ^= 1 << bit
     for content in (bytes(damaged), small_file[:place]):
         with pytest.raises(ModelError):
-            Model(content)
+            opened(content)
 
 
 def test_foreign_and_newer_files_are_told_apart(small_file):
     graph = onnx.load_from_string(small_file)
-    onnx.helper.set_model_props(graph, {FORMAT_KEY: "2"})
-    with pytest.raises(ModelError, match=r"format 2.*upgrade"):
-        Model(graph.SerializeToString())
+    onnx.helper.set_model_props(graph, {FORMAT_KEY: "3"})
+    with pytest.raises(ModelError, match=r"format 3.*upgrade"):
+        opened(graph.SerializeToString())
     del graph.metadata_props[:]
     with pytest.raises(ModelError, match="not a fielddaemon model"):
-        Model(graph.SerializeToString())
+        opened(graph.SerializeToString())
 
 
 def test_a_graph_that_computes_something_else_fails_its_self_test(small_file):
     graph = onnx.load_from_string(small_file)
     next(node for node in graph.graph.node if node.op_type == "Add").op_type = "Sub"
     with pytest.raises(ModelError, match="self-test"):
-        Model(sealed(graph.SerializeToString()))
+        opened(sealed(graph.SerializeToString()))
+
+
+def test_merged_files_keep_each_value_with_its_own_wavelengths(tmp_path):
+    leaves = tobacco()
+    kept = (Path(__file__).parent.parent / "formats" / "model-1.onnx").read_bytes()
+    visible = dataclasses.replace(leaves, x=leaves.x[:, 150:450:3], wavelengths=leaves.wavelengths[150:450:3])
+    files = [kept, train(visible, Recipe.load("plsr"), target="visible").file]
+    apart = [opened(each) for each in files]
+    (path := tmp_path / "both.onnx").write_bytes(merged(files, np.union1d(*(m.file.wavelengths for m in apart))))
+    both = ModelFile(path.read_bytes())
+    for alone, together in zip(apart, both.predict(both.models, leaves.x, leaves.wavelengths), strict=True):
+        np.testing.assert_array_equal(together.high, alone.predict(leaves.x, leaves.wavelengths).high)
+    short = Model.load(f"{path}:visible").predict(visible.x, visible.wavelengths)
+    np.testing.assert_array_equal(short.value, apart[1].predict(visible.x, visible.wavelengths).value)
+    with pytest.raises(ModelError, match="several values"):
+        Model.load(path)
+    with pytest.raises(ModelError, match="choose from n_pct, visible"):
+        Model.load(f"{path}:spad")
+
+
+def test_a_withheld_value_can_still_be_read_from_the_graph(small_file):
+    leaves, model = coarse_tobacco(1), opened(small_file)
+    draft = Draft(model.info.wavelengths)
+    content, names = draft.probe([draft.include(small_file)[0].estimate])
+    x = model.file.resampled(np.vstack([leaves.x[0], leaves.x[0] / 3]), leaves.wavelengths)
+    (estimate,) = onnxruntime.InferenceSession(content).run(names, {"reflectance": x})
+    value = model.predict(x, model.file.wavelengths).value
+    assert estimate[0, 0] == value[0]
+    assert np.isnan(value[1])
+    assert np.isfinite(estimate[1, 0])

@@ -10,10 +10,10 @@ import pytest
 from fielddaemon_models.chain import Chain
 from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.recipes.recipe import SHIPPED
-from fielddaemon_models.runtime import Model
 from fielddaemon_models.runtime.info import Factor
-from fielddaemon_models.training import Samples, train
-from tests.models.leaves import coarse_tobacco, dataset, rms
+from fielddaemon_models.samples import Samples
+from fielddaemon_models.training import train
+from tests.models.leaves import coarse_tobacco, dataset, opened, rms
 from tests.models.quick_selectors import QUICK
 from tests.support import DATASETS
 
@@ -59,7 +59,7 @@ def test_learns_within_a_limit_on_bands_and_the_file_agrees(name):
     result = train(leaves, shortened(name).with_at_most(4), target="n")
     assert result.info.has_skill
     assert result.info.features <= 4
-    filed = Model(result.file).predict(leaves.x, leaves.wavelengths).value
+    filed = opened(result.file).predict(leaves.x, leaves.wavelengths).value
     np.testing.assert_allclose(filed, result.predictor.chain.predict(leaves.x), rtol=0, atol=1e-6 * leaves.y.std())
 
 
@@ -86,4 +86,4 @@ def test_mhissa_elm_predicts_a_later_year_from_factors_of_which_one_is_text():
     samples = Samples(x, table.et_mm.to_numpy(), list(table.sample_id), factors=factors)
     result = train(samples, shortened("mhissa-elm"), target="et_mm", test=last)
     assert result.info.test.r > 0.6
-    np.testing.assert_allclose(Model(result.file).predict_factors(table[last]).value, result.test_predicted, atol=1e-6)
+    np.testing.assert_allclose(opened(result.file).predict_factors(table[last]).value, result.test_predicted, atol=1e-6)

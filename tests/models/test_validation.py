@@ -9,12 +9,12 @@ from sklearn import metrics
 from fielddaemon_models.chain import Chain
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.recipes import Recipe
-from fielddaemon_models.runtime import Model
-from fielddaemon_models.training import Samples, train
-from fielddaemon_models.training.interval import Interval
-from fielddaemon_models.training.scores import scores
+from fielddaemon_models.safeguards.interval import Interval
+from fielddaemon_models.samples import Samples
+from fielddaemon_models.samples.scores import scores
+from fielddaemon_models.training import train
 from fielddaemon_models.training.validation import outer_folds
-from tests.models.leaves import coarse_tobacco, rms
+from tests.models.leaves import coarse_tobacco, opened, rms
 
 
 def trained(samples, recipe="default", **options):
@@ -34,7 +34,7 @@ def scanned_thrice(samples, noise):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_shuffled_target_has_no_skill_and_says_so_in_every_prediction(seed):
     leaves = shuffled(coarse_tobacco(), seed)
-    model = Model(trained(leaves).file)
+    model = opened(trained(leaves).file)
     assert model.info.validation.r2 < 0.05
     assert all("no_skill" in flags for flags in model.predict(leaves.x, leaves.wavelengths).flags)
 
@@ -66,7 +66,7 @@ def test_the_test_set_changes_nothing_but_its_own_score():
     leaves, test = coarse_tobacco(), np.arange(131) % 4 == 0
     with_test, without = trained(leaves, test=test), trained(leaves[~test])
     assert with_test.info.model_dump(exclude={"test"}) == without.info.model_dump(exclude={"test"})
-    value = Model(without.file).predict(leaves.x[test], leaves.wavelengths).value
+    value = opened(without.file).predict(leaves.x[test], leaves.wavelengths).value
     assert with_test.info.test.rmse == pytest.approx(rms(value - leaves.y[test]))
 
 

@@ -85,7 +85,7 @@ class MeterComparison:
                 samples=len(own),
                 bias=round(fmean(own), 3),
                 rmse=round(_rms(own), 3),
-                agrees=agrees(own, model.info.validation.rmse),
+                agrees=agrees(own, model.info.validation.rmse if model.info.validation else math.inf),
             )
             for model in models
             if (own := errors[model.info.name])

@@ -15,7 +15,7 @@ from fielddaemon.training.report.training import (
 )
 from fielddaemon.training.samples import TrainingSet
 from fielddaemon.training.summary import left_out_line
-from fielddaemon_models.training import Samples
+from fielddaemon_models.samples import Samples
 from fielddaemon_models.training.comparison import SIGNIFICANCE, WITHIN_NOISE, Comparison, Standing
 
 HEADER = ("Rank", "Recipe", "Bands", *SCORE_HEADER[1:], "Against the best", "Against PLSR")

@@ -12,8 +12,8 @@ from fielddaemon.training.summary import NO_SKILL, left_out_line
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.grid import runs
 from fielddaemon_models.runtime.info import Scores
+from fielddaemon_models.samples.scores import scores
 from fielddaemon_models.training import Training
-from fielddaemon_models.training.scores import scores
 
 SCORE_HEADER = ("Samples", "R²", "r", "RMSE", "MAE", "MAPE, %", "Bias", "RPD")
 RANGE_HEADER = ("R², 95% range", "RMSE, 95% range")

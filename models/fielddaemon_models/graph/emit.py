@@ -10,9 +10,7 @@ from scipy import sparse
 
 from fielddaemon_models.arrays import Indices, Mask
 from fielddaemon_models.graph.filter import dense_blocks
-from fielddaemon_models.graph.tensor import Constant, Elementwise, Joined, Linear, Opaque, Taken, Tensor
-
-OPSET = 17
+from fielddaemon_models.graph.tensor import Constant, Elementwise, Input, Joined, Linear, Opaque, Taken, Tensor
 
 
 def needed_columns(outputs: Sequence[Tensor]) -> list[tuple[Tensor, Indices]]:
@@ -37,6 +35,10 @@ def needed_columns(outputs: Sequence[Tensor]) -> list[tuple[Tensor, Indices]]:
     return plan[::-1]
 
 
+def columns_read(outputs: Sequence[Tensor], source: Tensor) -> Indices:
+    return next(columns for tensor, columns in needed_columns(outputs) if tensor is source)
+
+
 def _sources(tensor: Tensor, columns: Indices) -> Iterator[tuple[Tensor, Indices]]:
     """The columns of each input that the given columns of `tensor` are computed from."""
     offset = 0
@@ -56,7 +58,7 @@ def _sources(tensor: Tensor, columns: Indices) -> Iterator[tuple[Tensor, Indices
 
 
 class Emitter:
-    """Adds nodes to an skl2onnx container."""
+    """Adds nodes to a container: skl2onnx's, or a `Draft`."""
 
     def __init__(self, container: Any, prefix: str) -> None:
         self._container = container
@@ -68,11 +70,15 @@ class Emitter:
 
     def emit(self, input_name: str, outputs: Sequence[Tensor]) -> list[str]:
         for tensor, columns in needed_columns(outputs):
-            if tensor.inputs or isinstance(tensor, Constant):
-                self._emitted[tensor.serial] = self._compute(tensor, columns)
+            if isinstance(tensor, Input):
+                self._emitted[tensor.serial] = tensor.name or input_name, np.arange(tensor.width)
             else:
-                self._emitted[tensor.serial] = input_name, np.arange(tensor.width)
+                self._emitted[tensor.serial] = self._compute(tensor, columns)
         return [self._emitted[output.serial][0] for output in outputs]
+
+    def flatten(self, name: str, output: str) -> None:
+        """A column becomes one number a row."""
+        self.node("Squeeze", name, self._integers([1]), output=output)
 
     def node(self, operator: str, *inputs: str, output: str | None = None, **attributes: Any) -> str:
         output = output or self._new_name()

@@ -3,22 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-import onnx
 import skl2onnx
 from skl2onnx.common.data_types import DoubleTensorType
 
 from fielddaemon_models.base import Estimator
 from fielddaemon_models.chain import Chain
-from fielddaemon_models.graph.emit import OPSET, Emitter
+from fielddaemon_models.graph.draft import OPSETS, finished
+from fielddaemon_models.graph.emit import Emitter
 from fielddaemon_models.graph.tensor import Input, Tensor
 from fielddaemon_models.preprocessing import EncodeFactors
 from fielddaemon_models.recipes.methods import METHODS
 from fielddaemon_models.runtime import info as layout
-
-# The oldest versions that hold what we need, so that older onnxruntime releases run the file.
-_OPSETS = {"": OPSET, "ai.onnx.ml": 3}
-_IR_VERSION = 8
 
 
 def register(*classes: type[Estimator]) -> None:
@@ -57,7 +52,7 @@ def model_file(estimator: Estimator, outputs: Sequence[Tensor], info: layout.Mod
         emitter = Emitter(container, "t")
         names = emitter.emit(operator.inputs[0].full_name, outputs)
         for name, output in zip(names, operator.outputs, strict=True):
-            emitter.node("Squeeze", name, emitter.constant(np.array([1], np.int64)), output=output.full_name)
+            emitter.flatten(name, output.full_name)
 
     kind = type(estimator)
     graph = skl2onnx.convert_sklearn(
@@ -66,25 +61,13 @@ def model_file(estimator: Estimator, outputs: Sequence[Tensor], info: layout.Mod
         initial_types=[
             ("factors" if info.factors else "reflectance", DoubleTensorType([None, estimator.n_features_in_]))
         ],
-        target_opset=_OPSETS,
+        target_opset=OPSETS,
         custom_parsers={kind: declare},
         custom_conversion_functions={kind: convert},
         custom_shape_calculators={kind: lambda operator: None},
         model_optim=False,
     )
-    graph.ir_version = _IR_VERSION
-    # skl2onnx declares the lowest version that happens to do.
-    for opset in graph.opset_import:
-        opset.version = _OPSETS[opset.domain]
-    onnx.helper.set_model_props(
-        graph,
-        {
-            layout.FORMAT_KEY: str(layout.FORMAT_VERSION),
-            layout.INFO_KEY: info.model_dump_json(),
-            layout.SEAL_KEY: "0" * layout.SEAL_LENGTH,
-        },
-    )
-    return layout.sealed(graph.SerializeToString())
+    return finished(graph, [info])
 
 
 register(Chain, EncodeFactors, *METHODS.values())

@@ -66,7 +66,11 @@ class Tensor(NDArrayOperatorsMixin):
 
 
 class Input(Tensor):
-    """The graph's input."""
+    """The graph's input or, with a `name`, a tensor that a graph being extended already has."""
+
+    def __init__(self, width: int, name: str | None = None) -> None:
+        super().__init__(width)
+        self.name = name
 
 
 class Constant(Tensor):

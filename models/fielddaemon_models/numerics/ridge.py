@@ -69,6 +69,13 @@ class KernelRidge:
         return RidgeFit(ridges[choice], weights, errors[:, choice])
 
 
+def ridge_weights(x: Floats, y: Floats, ridge: float) -> Floats:
+    """For one ridge, by whichever of the two equivalent systems is smaller."""
+    if len(x) < x.shape[1]:
+        return np.asarray(np.linalg.solve(x @ x.T + ridge * np.eye(len(x)), y) @ x)
+    return np.asarray(np.linalg.solve(x.T @ x + ridge * np.eye(x.shape[1]), y @ x))
+
+
 def linear_ridge(centred: Floats, y: Floats, ridges: Floats, held_out: HeldOut) -> RidgeFit:
     """The best of `ridges` for centred inputs and target. A ridge of 0 gives least squares."""
     basis, singular, rotation = np.linalg.svd(centred, full_matrices=False)

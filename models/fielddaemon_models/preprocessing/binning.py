@@ -2,13 +2,10 @@
 
 from typing import ClassVar
 
-import numpy as np
-
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Positive, Transformer, Wavelengths
-from fielddaemon_models.graph.filter import Filter
 from fielddaemon_models.graph.tensor import Values
-from fielddaemon_models.grid import runs
+from fielddaemon_models.numerics.transforms import binning_filter
 
 
 class Binning(Transformer):
@@ -20,15 +17,7 @@ class Binning(Transformer):
     wavelengths: Wavelengths = None
 
     def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
-        sizes: list[int] = []
-        for run in runs(self.grid_):
-            count = run.stop - run.start
-            step = np.diff(self.grid_[run]).mean() if count > 1 else self.width
-            size = min(count, max(1, round(self.width / step)))
-            # What is left over joins the last bin, since a bin of one or two bands would be noisy.
-            sizes += [size] * (count // size - 1) + [size + count % size]
-        bins = np.repeat(np.arange(len(sizes)), sizes)
-        self.filter_ = Filter(np.arange(len(bins)), bins, 1 / np.array(sizes)[bins], len(bins))
+        self.filter_ = binning_filter(self.grid_, self.width)
 
     def forward(self, x: Values) -> Values:
         return x if self.filter_.matrix.shape[1] == len(self.grid_) else self.filter_(x)

@@ -5,6 +5,7 @@ import numpy as np
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Transformer
 from fielddaemon_models.graph.tensor import Values
+from fielddaemon_models.numerics.transforms import one_hot
 
 
 class EncodeFactors(Transformer):
@@ -19,12 +20,7 @@ class EncodeFactors(Transformer):
         self.levels_ = self.levels or (0,) * x.shape[1]
 
     def forward(self, x: Values) -> Values:
-        return np.hstack(
-            [
-                np.maximum(1 - np.abs(x[:, [column]] - np.arange(count)), 0) if count else x[:, [column]]
-                for column, count in enumerate(self.levels_)
-            ]
-        )
+        return one_hot(x, self.levels_)
 
     def output_grid(self) -> Floats:
         return np.repeat(self.grid_, np.maximum(self.levels_, 1))

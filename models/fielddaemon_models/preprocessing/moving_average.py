@@ -8,7 +8,7 @@ from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Count, Transformer, Wavelengths
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.graph.tensor import Values
-from fielddaemon_models.preprocessing.savitzky_golay import polynomial_filter
+from fielddaemon_models.numerics.transforms import polynomial_filter
 
 
 class MovingAverage(Transformer):

@@ -1,38 +1,14 @@
 """Smoothing and derivatives by local polynomials (Savitzky and Golay 1964)."""
 
-import math
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import Field
 
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Count, Transformer, Wavelengths
 from fielddaemon_models.errors import ModelError
-from fielddaemon_models.graph.filter import Filter
 from fielddaemon_models.graph.tensor import Values
-from fielddaemon_models.grid import runs
-
-
-def polynomial_filter(grid: Floats, window: int, degree: int, derivative: int) -> Filter:
-    """Fits against the true wavelengths, so uneven grids come out right. Windows stop at the ends and at gaps."""
-    inputs = np.zeros((len(grid), window), np.intp)
-    weights = np.zeros((len(grid), window))
-    for run in runs(grid):
-        size = min(window, run.stop - run.start)
-        terms = min(degree + 1, size)
-        if derivative >= terms:
-            continue
-        bands = np.arange(run.start, run.stop)
-        near = np.clip(bands - window // 2, run.start, run.stop - size)[:, None] + np.arange(size)
-        offsets = grid[near] - grid[bands, None]
-        # On an even grid nearly all windows are alike, and need solving once.
-        new = np.r_[True, (offsets[1:] != offsets[:-1]).any(axis=1)]
-        scale = np.abs(offsets[new]).max(axis=1, keepdims=True, initial=1e-9)
-        fits = np.linalg.pinv((offsets[new] / scale)[..., None] ** np.arange(terms))
-        solved = fits[:, derivative] * math.factorial(derivative) / scale**derivative
-        inputs[run, :size], weights[run, :size] = near, solved[np.cumsum(new) - 1]
-    return Filter(inputs, np.arange(len(grid))[:, None], weights, len(grid))
+from fielddaemon_models.numerics.transforms import polynomial_filter
 
 
 class SavitzkyGolay(Transformer):

@@ -1,15 +1,8 @@
 """The standard normal variate (Barnes, Dhanoa and Lister 1989)."""
 
-import numpy as np
-
 from fielddaemon_models.base import Transformer
-from fielddaemon_models.graph.tensor import Values, row_mean
-
-
-def centred_and_spread(x: Values) -> tuple[Values, Values]:
-    """Each spectrum less its mean, and its standard deviation, which is never quite zero."""
-    centred = x - row_mean(x)
-    return centred, np.sqrt(np.maximum(row_mean(centred * centred), 1e-30))
+from fielddaemon_models.graph.tensor import Values
+from fielddaemon_models.numerics.transforms import centred_and_spread
 
 
 class SNV(Transformer):

@@ -9,8 +9,8 @@ from fielddaemon_models.base import Count, Estimator, Regressor, Seed, Wavelengt
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.preprocessing.scaling import StandardScore
 from fielddaemon_models.regressors.committee import KELMCommittee
-from fielddaemon_models.regressors.committee.views import rounding_variance
 from fielddaemon_models.regressors.elm import ELM
+from fielddaemon_models.views import rounding_variance
 
 _BLENDS = 1500
 _STEP = 0.35

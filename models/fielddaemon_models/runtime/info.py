@@ -1,15 +1,17 @@
 """What a model file says about itself. Fields added later need defaults, so that older files still open."""
 
 import hashlib
+import json
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel
 
-from fielddaemon_models.arrays import Floats
+from fielddaemon_models.arrays import Floats, Indices
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT_KEY = "fielddaemon.format_version"
 INFO_KEY = "fielddaemon.info"
 # The last entry of the metadata, so that its value is the file's last bytes.
@@ -19,6 +21,11 @@ SEAL_LENGTH = 64
 OUTPUTS = ["value", "low", "high", "distance"]
 # In standard deviations of the target. A wider interval says less than the range of the training values does.
 USEFUL_WIDTH = 4.0
+
+
+def numbered(name: str, position: int) -> str:
+    """The name of a tensor or a metadata key, for the file's model at that position. The first has the plain name."""
+    return f"{name}_{position + 1}" if position else name
 
 
 def sealed(content: bytes) -> bytes:
@@ -81,7 +88,7 @@ class Factor(BaseModel):
 
 
 class SelfTest(BaseModel):
-    """A training row, and the outputs that the fitted estimators gave for it."""
+    """One input row, and the value, low and high that numpy gave for it. Without an interval, the value alone."""
 
     # Only the inputs that the graph reads.
     inputs: list[float]
@@ -90,27 +97,47 @@ class SelfTest(BaseModel):
 
 
 class ModelInfo(BaseModel):
+    """One named value of a file."""
+
     name: str
     target: str
     unit: str
+    kind: Literal["trained", "starter", "adapted", "imported", "index"] = "trained"
+    # Where it came from, in a sentence, if it was not trained.
+    origin: str = ""
     # The graph's input columns are either wavelengths or factors.
     wavelengths: list[float] = []
     factors: list[Factor] = []
-    # The stretches of input columns that the graph reads, each as [start, stop).
+    # The stretches of input columns that this value is computed from, each as [start, stop).
     reads: list[tuple[int, int]]
-    # How many values reach the regressor, and their wavelengths.
-    features: int
+    # The wavelengths that reach the regressor.
     bands: list[float] = []
     panel_calibrated: bool = False
+    has_interval: bool = True
     # A wider interval than this is flagged.
     widest_useful: float | None = None
+    validation: Scores | None = None
+    validation_method: str = ""
+    has_skill: bool = True
+    # The widths of the blocks of the tensor `features`, if the graph has one. `select` and `adapt` use it.
+    feature_blocks: list[int] = []
+    self_test: SelfTest
+
+    @property
+    def columns_read(self) -> Indices:
+        return np.concatenate([np.arange(*stretch) for stretch in self.reads])
+
+
+class TrainedInfo(ModelInfo):
+    """With what it takes to train the model again."""
+
+    # How many values reach the regressor.
+    features: int
     recipe: dict[str, Any]
     validation: Scores
-    validation_method: str
     test: Scores | None = None
     # How the test set was chosen.
     test_method: str = ""
-    has_skill: bool
     samples: int
     # With repeat scans counted once.
     distinct_samples: int | None = None
@@ -119,13 +146,22 @@ class ModelInfo(BaseModel):
     data_sha256: str
     seed: int
     versions: dict[str, str]
-    self_test: SelfTest
 
     @property
     def samples_in_words(self) -> str:
         if self.distinct_samples in (None, self.samples):
             return f"{self.samples} samples"
         return f"{self.samples} rows of {self.distinct_samples} samples"
+
+
+def read_info(text: str) -> ModelInfo:
+    fields = json.loads(text)
+    return (TrainedInfo if "recipe" in fields else ModelInfo).model_validate(fields)
+
+
+def stretches(columns: Indices) -> list[tuple[int, int]]:
+    """Rising column numbers in the form of `reads`."""
+    return [(run[0], run[-1] + 1) for run in np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)]
 
 
 def left_out_in_words(counts: Mapping[str, int]) -> str:

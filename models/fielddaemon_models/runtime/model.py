@@ -1,36 +1,30 @@
-"""A loaded model file."""
+"""A loaded model file, and the named values that it gives."""
 
 import hashlib
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count, takewhile
 from pathlib import Path
-from typing import Self
 
 import numpy as np
-from pydantic import ValidationError
 
-from fielddaemon_models.arrays import Floats
+from fielddaemon_models.arrays import Floats, Mask
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.grid import WIDEST_STEP_NM, Resampler
-from fielddaemon_models.runtime.info import FORMAT_KEY, FORMAT_VERSION, INFO_KEY, OUTPUTS, ModelInfo, sealed
-
-# onnxruntime reports home unless told otherwise before it is imported.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
+from fielddaemon_models.runtime.info import INFO_KEY, OUTPUTS, ModelInfo, numbered, read_info
+from fielddaemon_models.runtime.names import located
+from fielddaemon_models.runtime.session import Session, damaged
 
 LARGEST_FILE = 128 * 2**20
-# onnxruntime works out a graph's constants at load, and holds every step of that at once. For a larger file this
-# would not fit a station's memory, so they are worked out at each call instead, which adds a few milliseconds.
-_LARGEST_PREPARED = 600 * 2**10
-# Keeps the graph's intermediate arrays within the processor's cache, however long the table.
-ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """One entry a row. Where the value is withheld it is NaN, like its interval, and a flag says why."""
+    """One entry a row. Where the value is withheld it is NaN, like its interval, and a flag says why.
+
+    A model without an interval has NaN for every `low` and `high`.
+    """
 
     value: Floats
     low: Floats
@@ -43,122 +37,140 @@ class Predictions:
         return Predictions(self.value[rows], self.low[rows], self.high[rows], self.flags[rows], self.remarks[rows])
 
 
-class Model:
+def read_model_file(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise ModelError(f"{path} is over 128 MiB, so it is not a model file: check the path.")
+        return path.read_bytes()
+    except OSError as error:
+        raise ModelError(f"Cannot read the model {path} ({error.strerror}): check the path.") from error
+
+
+def load_models(written: str | Path) -> list["Model"]:
+    """All the models of a file or of `starter`, or the one that `FILE.onnx:T` or `starter:T` names."""
+    path, name = located(written)
+    file = ModelFile(read_model_file(path), str(written).removesuffix(f":{name}"))
+    return file.models if name is None else [file.named(name)]
+
+
+class ModelFile:
+    """One graph with one input. Each of its `models` is a named value with its own interval and domain."""
+
     def __init__(self, content: bytes, source: str = "The model") -> None:
-        """Open a model file's bytes and run its self-test. `source` names it in errors."""
-        damaged = ModelError(f"{source} is damaged or is not a model file: copy it again, or train it again.")
-        options = onnxruntime.SessionOptions()
-        # The graphs are small: a thread pool would only spin, and an arena only hold memory.
-        options.intra_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
-        options.log_severity_level = 4
-        if len(content) > _LARGEST_PREPARED:
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-            options.enable_mem_pattern = False
-        try:
-            self._session = onnxruntime.InferenceSession(
-                content, options, providers=["CPUExecutionProvider"], enable_fallback=False
-            )
-            metadata = self._session.get_modelmeta().custom_metadata_map
-        except Exception as error:  # onnxruntime's errors share no narrower base
-            raise damaged from error
-        version = metadata.get(FORMAT_KEY)
-        if version is None:
-            raise ModelError(f"{source} is not a fielddaemon model: use a file made by `fielddaemon train`.")
-        if version.isdecimal() and int(version) > FORMAT_VERSION:
-            raise ModelError(
-                f"{source} has model format {version}, newer than this fielddaemon's {FORMAT_VERSION}: "
-                "upgrade fielddaemon."
-            )
-        if sealed(content) != content:
-            raise damaged
-        try:
-            self.info = ModelInfo.model_validate_json(metadata.get(INFO_KEY, ""))
-        except ValidationError as error:
-            raise damaged from error
+        """Open a file's bytes and run its self-tests. `source` names it in errors."""
+        self.source, self.session = source, Session(content, source)
         self.sha256 = hashlib.sha256(content).hexdigest()
-        self.columns = tuple(f"pred_{self.info.name}{end}" for end in ("", "_low", "_high"))
-        self._input = self._session.get_inputs()[0].name
-        self._wavelengths = np.array(self.info.wavelengths)
-        self._reads = np.concatenate([np.arange(*stretch) for stretch in self.info.reads])
-        self._last_grid: tuple[bytes, Resampler | None] = (self._wavelengths.tobytes(), None)
-        if not self._passes_self_test():
+        texts = takewhile(bool, (self.session.metadata.get(numbered(INFO_KEY, each), "") for each in count()))
+        try:
+            self.models = [Model(self, position, read_info(text)) for position, text in enumerate(texts)]
+            self.wavelengths = np.array(self.models[0].info.wavelengths)
+        except (ValueError, IndexError) as error:
+            raise damaged(source) from error
+        self._last_grid: tuple[bytes, Resampler | None] = (self.wavelengths.tobytes(), None)
+        if not all(model.passes_self_test() for model in self.models):
             raise ModelError(f"{source} fails its self-test on this computer: reinstall onnxruntime.")
 
-    @classmethod
-    def load(cls, path: str | Path) -> Self:
-        try:
-            if Path(path).stat().st_size > LARGEST_FILE:
-                raise ModelError(f"{path} is over 128 MiB, so it is not a model file: check the path.")
-            content = Path(path).read_bytes()
-        except OSError as error:
-            raise ModelError(f"Cannot read the model {path} ({error.strerror}): check the path.") from error
-        return cls(content, str(path))
+    def named(self, name: str) -> "Model":
+        for model in self.models:
+            if model.info.name.casefold() == name.strip().casefold():
+                return model
+        names = ", ".join(model.info.name for model in self.models)
+        raise ModelError(f"{self.source} gives no value named {name!r}: choose from {names}.")
+
+    def predict(self, models: Sequence["Model"], reflectance: Floats, wavelengths: Floats) -> list[Predictions]:
+        """As `Model.predict`, for several of this file's models in one run of the graph."""
+        for model in models:
+            model.check_covers(wavelengths)
+        inputs = self.resampled(reflectance, wavelengths)
+        return self.predict_inputs(models, inputs, [""] * len(inputs))
+
+    def predict_inputs(self, models: Sequence["Model"], inputs: Floats, remarks: list[str]) -> list[Predictions]:
+        if not len(inputs):
+            return [Predictions(np.empty(0), np.empty(0), np.empty(0), [], [])] * len(models)
+        outputs = iter(self.session.run([tensor for model in models for tensor in model.tensors], inputs))
+        return [model.flagged([next(outputs) for _ in OUTPUTS], inputs, remarks) for model in models]
+
+    def resampled(self, reflectance: Floats, wavelengths: Floats) -> Floats:
+        """On the graph's own grid. Only the `covered` columns mean anything."""
+        spectra = np.atleast_2d(np.asarray(reflectance, dtype=np.float64))
+        if spectra.shape[1] != len(wavelengths):
+            raise ModelError(f"The spectra have {spectra.shape[1]} bands but {len(wavelengths)} wavelengths.")
+        resample = self._resampler(wavelengths)
+        return resample(spectra) if resample else spectra
+
+    def covered(self, wavelengths: Floats) -> Mask:
+        """Which of the graph's input columns spectra on that grid can fill."""
+        resampler = self._resampler(wavelengths)
+        return resampler.covered if resampler else np.ones(len(self.wavelengths), bool)
+
+    def _resampler(self, wavelengths: Floats) -> Resampler | None:
+        grid = np.asarray(wavelengths, dtype=np.float64)
+        key, resampler = self._last_grid
+        if grid.tobytes() != key:
+            if not len(grid) or not (np.diff(grid) > 0).all():
+                raise ModelError(f"The model {self.models[0].info.name} needs spectra with rising wavelengths in nm.")
+            resampler = Resampler(grid, self.wavelengths)
+            self._last_grid = (grid.tobytes(), resampler)
+        return resampler
+
+
+class Model:
+    """One named value of a model file."""
+
+    def __init__(self, file: ModelFile, position: int, info: ModelInfo) -> None:
+        self.file, self.position, self.info, self.sha256 = file, position, info, file.sha256
+        self.columns = tuple(f"pred_{info.name}{end}" for end in ("", "_low", "_high"))
+        self.tensors = [numbered(name, position) for name in OUTPUTS]
+        self._reads = info.columns_read
+
+    @staticmethod
+    def load(written: str | Path) -> "Model":
+        """A file of one value, `FILE.onnx:T` or `starter:T`."""
+        first, *others = load_models(written)
+        if others:
+            raise ModelError(f"{written} gives several values: name one, as in {written}:{first.info.name}.")
+        return first
 
     @property
     def range_nm(self) -> str:
         """The wavelengths that a spectrum must cover, in words."""
-        nm = self._wavelengths[self._reads]
+        nm = self.file.wavelengths[self._reads]
         stretches = np.split(nm, np.flatnonzero(np.diff(nm) > WIDEST_STEP_NM) + 1)
         return ", ".join(f"{each[0]:g}-{each[-1]:g}" if len(each) > 1 else f"{each[0]:g}" for each in stretches) + " nm"
 
     def check_covers(self, wavelengths: Floats) -> None:
         """Raise ModelError unless spectra on this grid can be given to the model."""
-        self._resampler(wavelengths)
+        if self.info.factors:
+            raise ModelError(f"The model {self.info.name} takes factors, not spectra: use another model.")
+        lacking = self.file.wavelengths[self._reads[~self.file.covered(wavelengths)[self._reads]]]
+        if len(lacking):
+            raise ModelError(
+                f"The model {self.info.name} needs {self.range_nm} in steps of at most {WIDEST_STEP_NM:g} nm, but "
+                f"the spectra ({wavelengths[0]:g}-{wavelengths[-1]:g} nm) lack {len(lacking)} bands from "
+                f"{lacking[0]:g} to {lacking[-1]:g} nm: train a model on the range that they have."
+            )
 
     def predict(self, reflectance: Floats, wavelengths: Floats) -> Predictions:
         """Predict from reflectance as a fraction, one row a spectrum, on any rising grid that covers the model's."""
-        resample = self._resampler(wavelengths)
-        spectra = np.atleast_2d(np.asarray(reflectance, dtype=np.float64))
-        if spectra.shape[1] != len(wavelengths):
-            raise ModelError(f"The spectra have {spectra.shape[1]} bands but {len(wavelengths)} wavelengths.")
-        return self._predict(resample(spectra) if resample else spectra, [""] * len(spectra))
+        return self.file.predict([self], reflectance, wavelengths)[0]
 
     def predict_factors(self, columns: Mapping[str, Sequence[float | str]]) -> Predictions:
         """Predict from a column of values for each factor. Text that training never saw is outside the domain."""
         missing = [factor.name for factor in self.info.factors if factor.name not in columns]
         if missing or not self.info.factors:
             raise ModelError(f"The model {self.info.name} needs {', '.join(missing) or 'spectra'} as input.")
-        inputs = [factor.encode(columns[factor.name]) for factor in self.info.factors]
+        inputs = np.array([factor.encode(columns[factor.name]) for factor in self.info.factors], dtype=np.float64)
         said = zip(*(map(factor.remark, columns[factor.name]) for factor in self.info.factors), strict=True)
-        remarks = ["; ".join(filter(None, each)) for each in said]
-        return self._predict(np.array(inputs, dtype=np.float64).T.copy(), remarks)
+        return self.file.predict_inputs([self], inputs.T.copy(), ["; ".join(filter(None, each)) for each in said])[0]
 
-    def _resampler(self, wavelengths: Floats) -> Resampler | None:
-        grid = np.asarray(wavelengths, dtype=np.float64)
-        if self.info.factors:
-            raise ModelError(f"The model {self.info.name} takes factors, not spectra: use another model.")
-        key, resampler = self._last_grid
-        if grid.tobytes() == key:
-            return resampler
-        if not len(grid) or not (np.diff(grid) > 0).all():
-            raise ModelError(f"The model {self.info.name} needs spectra with rising wavelengths in nm.")
-        resampler = Resampler(grid, self._wavelengths)
-        lacking = self._wavelengths[self._reads[~resampler.covered[self._reads]]]
-        if len(lacking):
-            raise ModelError(
-                f"The model {self.info.name} needs {self.range_nm} in steps of at most {WIDEST_STEP_NM:g} nm, but "
-                f"the spectra ({grid[0]:g}-{grid[-1]:g} nm) lack {len(lacking)} bands from {lacking[0]:g} to "
-                f"{lacking[-1]:g} nm: train a model on the range that they have."
-            )
-        self._last_grid = (grid.tobytes(), resampler)
-        return resampler
-
-    def _run(self, inputs: Floats) -> list[Floats]:
-        if len(inputs) <= ROWS_AT_ONCE:
-            return self._session.run(OUTPUTS, {self._input: inputs})  # type: ignore[no-any-return]
-        parts = [self._run(inputs[row : row + ROWS_AT_ONCE]) for row in range(0, len(inputs), ROWS_AT_ONCE)]
-        return [np.concatenate(output) for output in zip(*parts, strict=True)]
-
-    def _predict(self, inputs: Floats, remarks: list[str]) -> Predictions:
-        if not len(inputs):
-            return Predictions(np.empty(0), np.empty(0), np.empty(0), [], [])
-        value, low, high, distance = self._run(inputs)
+    def flagged(self, outputs: Sequence[Floats], inputs: Floats, remarks: list[str]) -> Predictions:
+        value, low, high, distance = outputs
         always = () if self.info.has_skill else ("no_skill",)
         widest = self.info.widest_useful or math.inf
         flags: list[tuple[str, ...]] = []
-        for row, (width, far) in enumerate(zip((high - low).tolist(), distance.tolist(), strict=True)):
-            if width == width:  # not NaN
+        rows = zip(value.tolist(), (high - low).tolist(), distance.tolist(), strict=True)
+        for row, (estimate, width, far) in enumerate(rows):
+            if estimate == estimate:  # not NaN
                 unusual = ("unusual",) if far > 1 or remarks[row] else ()
                 flags.append(unusual + (always or (("wide_interval",) if width > widest else ())))
             elif np.isfinite(inputs[row, self._reads]).all():
@@ -167,9 +179,12 @@ class Model:
                 flags.append(("missing_values", *always))
         return Predictions(value, low, high, flags, remarks)
 
-    def _passes_self_test(self) -> bool:
-        test = self.info.self_test
+    def self_test_inputs(self) -> Floats:
         inputs = np.zeros((1, len(self.info.wavelengths or self.info.factors)))
-        inputs[0, self._reads] = test.inputs
-        outputs = np.concatenate(self._run(inputs)[:3])
+        inputs[0, self._reads] = self.info.self_test.inputs
+        return inputs
+
+    def passes_self_test(self) -> bool:
+        test = self.info.self_test
+        outputs = np.concatenate(self.file.session.run(self.tensors[: len(test.outputs)], self.self_test_inputs()))
         return bool(np.allclose(outputs, test.outputs, rtol=0, atol=test.tolerance))

@@ -15,9 +15,9 @@ from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.recipes.choices import baseline_recipe
 from fielddaemon_models.runtime.info import Scores
+from fielddaemon_models.samples import Samples
+from fielddaemon_models.samples.scores import scores
 from fielddaemon_models.training.parallel import Progress, run_all
-from fielddaemon_models.training.samples import Samples
-from fielddaemon_models.training.scores import scores
 from fielddaemon_models.training.validation import OutOfFold, fold_result, method, outer_folds
 
 SIGNIFICANCE = 0.05

@@ -4,10 +4,10 @@ import numpy as np
 
 from fielddaemon_models.graph.outputs import gated
 from fielddaemon_models.graph.tensor import Values
-from fielddaemon_models.training.domain import SpectralDomain
-from fielddaemon_models.training.interval import Interval
+from fielddaemon_models.safeguards.domain import SpectralDomain
+from fielddaemon_models.safeguards.interval import Interval
+from fielddaemon_models.samples import Samples
 from fielddaemon_models.training.predictor import Predictor
-from fielddaemon_models.training.samples import Samples
 from fielddaemon_models.training.validation import OutOfFold
 from fielddaemon_models.training.widening import Widened, Widening
 

@@ -8,8 +8,8 @@ from fielddaemon_models.base import Estimator
 from fielddaemon_models.chain import Chain
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.preprocessing import EncodeFactors
-from fielddaemon_models.training.domain import FactorDomain, SpectralDomain
-from fielddaemon_models.training.samples import Samples
+from fielddaemon_models.safeguards.domain import FactorDomain, SpectralDomain
+from fielddaemon_models.samples import Samples
 
 
 class Predictor:
@@ -18,8 +18,8 @@ class Predictor:
         steps = [EncodeFactors(levels=levels), *steps] if levels else steps
         self.chain = Chain(steps=steps, wavelengths=samples.wavelengths, random_state=seed)
         self.chain.fit(samples.x, samples.y, samples.units)
-        self.domain = FactorDomain(levels=levels) if levels else SpectralDomain(wavelengths=self.chain.cleaned_grid())
-        self.domain.fit(self.chain.cleaned(samples.x))
+        cleaned = self.chain.cleaned(samples.x)
+        self.domain = FactorDomain(cleaned, levels) if levels else SpectralDomain(cleaned, self.chain.cleaned_grid())
         # A concentration cannot be negative, but a quantity that has been may be again.
         self.least = 0.0 if samples.y.min() >= 0 else -np.inf
 

@@ -10,19 +10,18 @@ from importlib.metadata import version
 import numpy as np
 
 from fielddaemon_models.arrays import Floats, Mask
-from fielddaemon_models.errors import ModelError
-from fielddaemon_models.graph.emit import needed_columns
+from fielddaemon_models.graph.emit import columns_read
 from fielddaemon_models.graph.export import model_file
 from fielddaemon_models.graph.tensor import Input
 from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.recipes.choices import baseline_recipe
-from fielddaemon_models.runtime import Model, ModelInfo
-from fielddaemon_models.runtime.info import USEFUL_WIDTH, Scores, SelfTest
+from fielddaemon_models.runtime import ModelFile
+from fielddaemon_models.runtime.info import USEFUL_WIDTH, Scores, SelfTest, TrainedInfo, stretches
+from fielddaemon_models.samples.samples import Samples, check_apart
+from fielddaemon_models.samples.scores import FEWEST_UNITS, has_skill, scores
 from fielddaemon_models.training.outputs import Outputs
 from fielddaemon_models.training.parallel import Progress, run_all
 from fielddaemon_models.training.predictor import Predictor
-from fielddaemon_models.training.samples import Samples
-from fielddaemon_models.training.scores import FEWEST_UNITS, has_skill, scores
 from fielddaemon_models.training.validation import OutOfFold, fold_result, method, outer_folds
 
 _LIBRARIES = ("fielddaemon", "numpy", "scipy", "scikit-learn", "skl2onnx", "onnxruntime")
@@ -35,7 +34,7 @@ class Training:
     """The model file, and what a report shows about it."""
 
     file: bytes
-    info: ModelInfo
+    info: TrainedInfo
     predictor: Predictor
     outputs: Outputs
     samples: Samples
@@ -63,7 +62,7 @@ def train(
 ) -> Training:
     """The rows marked in `test` take no part in fitting or validation, and are predicted once, at the end.
 
-    `test_method` and `left_out` are only recorded: see `ModelInfo`.
+    `test_method` and `left_out` are only recorded: see `TrainedInfo`.
     """
     test_samples = None
     if test is not None:
@@ -81,18 +80,18 @@ def train(
     test_predicted = compute.value(test_samples.x)[:, 0] if test_samples else None
 
     outputs = compute(source := Input(samples.x.shape[1]))
-    reads = next(columns for tensor, columns in needed_columns(outputs) if tensor is source)
+    reads = columns_read(outputs, source)
     typical = samples.x[[np.argmin(predictor.domain.forward(predictor.chain.cleaned(samples.x[:100])).sum(axis=1))]]
     if not samples.factors:
         typical = typical.round(4)  # shorter as text
     used = predictor.chain.used_grid()
-    info = ModelInfo(
+    info = TrainedInfo(
         name=name or target,
         target=target,
         unit=unit,
         wavelengths=[] if samples.wavelengths is None else samples.wavelengths.tolist(),
         factors=[factor.spanning(column) for factor, column in zip(samples.factors, samples.x.T, strict=False)],
-        reads=[(run[0], run[-1] + 1) for run in np.split(reads, np.flatnonzero(np.diff(reads) > 1) + 1)],
+        reads=stretches(reads),
         features=len(used),
         bands=[] if samples.factors else used.round(1).tolist(),
         panel_calibrated=panel_calibrated,
@@ -117,7 +116,7 @@ def train(
     )
     file = model_file(predictor.chain, outputs, info)
     # Opening it runs the self-test: a file that would fail in the field is never written.
-    Model(file, "The new model")
+    ModelFile(file, "The new model")
     return Training(
         file,
         info,
@@ -135,13 +134,3 @@ def train(
 def _test_scores(samples: Samples, predicted: Floats) -> Scores:
     # A test set may be a single season, and then its ranges speak for that season alone.
     return scores(samples.y, predicted, samples.units if samples.units.max() + 1 >= FEWEST_UNITS else samples.repeats)
-
-
-def check_apart(samples: Samples, test: Mask) -> None:
-    if not test.any():
-        raise ModelError("The test set has no sample with a value: check how it was named.")
-    shared = test & np.isin(samples.repeats, samples.repeats[~test])
-    if shared.any():
-        raise ModelError(
-            f"Sample {samples.ids[np.argmax(shared)]} is in both the training and the test set: keep it in one."
-        )

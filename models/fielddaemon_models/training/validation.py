@@ -9,8 +9,8 @@ from fielddaemon_models.arrays import Floats, Mask
 from fielddaemon_models.base import Estimator
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.numerics.folds import held_out_masks
+from fielddaemon_models.samples import Samples
 from fielddaemon_models.training.predictor import Predictor
-from fielddaemon_models.training.samples import Samples
 
 FOLDS = 5
 FEWEST_SAMPLES = 10

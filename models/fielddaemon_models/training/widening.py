@@ -11,11 +11,11 @@ import numpy as np
 from fielddaemon_models.arrays import Floats
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.numerics.folds import held_out_masks
-from fielddaemon_models.training.detail import Detail, Signs
-from fielddaemon_models.training.domain import SpectralDomain
+from fielddaemon_models.safeguards.detail import Detail, Signs
+from fielddaemon_models.safeguards.domain import SpectralDomain
+from fielddaemon_models.safeguards.second_opinion import SecondOpinion
+from fielddaemon_models.samples import Samples
 from fielddaemon_models.training.predictor import Predictor
-from fielddaemon_models.training.samples import Samples
-from fielddaemon_models.training.second_opinion import SecondOpinion
 
 # Each turns a squared sign of error into a squared half-width.
 _DISTURBANCE_WEIGHT, _DISAGREEMENT_WEIGHT, _BRIGHTNESS_WEIGHT = 3.0, 1.5, 4.0

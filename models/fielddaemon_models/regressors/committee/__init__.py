@@ -1,7 +1,7 @@
 """The default regressor: a weighted average of KELMs, each on its own view of the spectrum.
 
-`views` lists the preprocessings and regions, `search` fits and weighs the members, `link` corrects their average,
-and `estimator` puts them together.
+`fielddaemon_models.views` lists the preprocessings and regions. `search` fits and weighs the members, `link`
+corrects their average, and `estimator` puts them together.
 """
 
 from fielddaemon_models.regressors.committee.estimator import KELMCommittee

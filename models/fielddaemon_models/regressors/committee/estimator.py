@@ -9,7 +9,7 @@ from fielddaemon_models.base import Count, Regressor, Seed, Trial, Wavelengths
 from fielddaemon_models.graph.tensor import Values, alongside, dot_rows, padded, row_mean
 from fielddaemon_models.regressors.committee.link import Link
 from fielddaemon_models.regressors.committee.search import RBF_GAMMA, Member, average_errors, kernel, search
-from fielddaemon_models.regressors.committee.views import View, Views, rounding_variance
+from fielddaemon_models.views import View, Views, rounding_variance
 
 _ROWS_AT_ONCE = 2000
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from fielddaemon_models.arrays import Floats, Indices, in_32_bits
 from fielddaemon_models.numerics.ridge import HeldOut, KernelRidge
-from fielddaemon_models.regressors.committee.views import View
+from fielddaemon_models.views import View
 
 RBF_GAMMA = 0.1
 _RIDGES = np.logspace(-6, 1, 29)

@@ -1,4 +1,4 @@
-"""The ways of looking at a reflectance spectrum that the default model tries.
+"""The ways of looking at a reflectance spectrum that the default model, the starter and `adapt` use.
 
 All but two ignore overall brightness, so a drifting lamp or one detector's gain hardly moves a prediction. Those two
 are there for traits that do show as brightness.
@@ -11,8 +11,7 @@ import numpy as np
 
 from fielddaemon_models.arrays import Floats
 from fielddaemon_models.graph.tensor import Values, row_mean
-from fielddaemon_models.preprocessing.savitzky_golay import polynomial_filter
-from fielddaemon_models.preprocessing.snv import centred_and_spread
+from fielddaemon_models.numerics.transforms import centred_and_spread, polynomial_filter
 
 # The whole range; chlorophyll; all pigments and leaf structure; the red edge; water and dry matter; protein.
 _REGIONS_NM = [(0, np.inf), (500, 780), (0, 1000), (690, 900), (1450, np.inf), (2000, np.inf)]

@@ -13,7 +13,7 @@ from scipy.sparse import coo_array, csgraph
 from scipy.special import betainc
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
-from fielddaemon_models.training.samples import Samples, linked
+from fielddaemon_models.samples.samples import Samples, linked
 
 # The count that ends `leaf7_2`, `leaf7 (2)`, `leaf7-rep2` or `leaf7b`, and any file extension.
 _COUNTER = re.compile(r"(?:[\W_]*\d{1,9}\)?|(?<=[\d\W_])[a-z])(?:\.[a-z]{3})*$")

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
-from fielddaemon_models.preprocessing import EncodeFactors
+from fielddaemon_models.errors import ModelError
+from fielddaemon_models.numerics.transforms import one_hot
 from fielddaemon_models.runtime.info import Factor
 
 _OUTLINE_BANDS = 64
@@ -63,8 +64,7 @@ class Samples:
     def outline(self) -> Floats:
         """The inputs as a few standardised columns, for quick checks of the data. Brightness is taken out."""
         if self.factors:
-            encoder = EncodeFactors(levels=tuple(len(factor.levels) for factor in self.factors))
-            columns = encoder.fit(self.x, self.y).forward(self.x)
+            columns = one_hot(self.x, [len(factor.levels) for factor in self.factors])
         else:
             edges = np.unique(np.linspace(0, self.x.shape[1], _OUTLINE_BANDS + 1).astype(np.intp))
             columns = np.add.reduceat(self.x, edges[:-1], axis=1) / np.diff(edges)
@@ -82,6 +82,16 @@ class Samples:
             if part is not None:
                 digest.update(np.ascontiguousarray(part, "<f8").data)
         return digest.hexdigest()
+
+
+def check_apart(samples: Samples, test: Mask) -> None:
+    if not test.any():
+        raise ModelError("The test set has no sample with a value: check how it was named.")
+    shared = test & np.isin(samples.repeats, samples.repeats[~test])
+    if shared.any():
+        raise ModelError(
+            f"Sample {samples.ids[np.argmax(shared)]} is in both the training and the test set: keep it in one."
+        )
 
 
 def linked(*labellings: Sequence[Hashable]) -> Indices:

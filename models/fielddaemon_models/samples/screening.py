@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fielddaemon_models.arrays import Floats, Mask
 from fielddaemon_models.numerics.ridge import HeldOut, linear_ridge
-from fielddaemon_models.training.samples import Samples, linked
+from fielddaemon_models.samples.samples import Samples, linked
 
 _FEWEST_TRUSTED = 6
 _FEWEST_IN_GROUP, _FEWEST_IN_UNNAMED_GROUP = 3, 5

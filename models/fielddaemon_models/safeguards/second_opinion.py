@@ -1,10 +1,10 @@
 """A plain linear model that is hard to mislead, beside whatever the recipe fitted."""
 
 import numpy as np
-from sklearn.linear_model import ridge_regression
 
 from fielddaemon_models.arrays import Floats, in_32_bits
 from fielddaemon_models.graph.tensor import Values
+from fielddaemon_models.numerics.ridge import ridge_weights
 
 # It is fitted as if every spectrum had these faults, each as a share of the mean reflectance.
 _GAIN, _STRAY_LIGHT, _TILT, _BACKING = 0.1, 0.05, 0.05, 0.1
@@ -36,7 +36,7 @@ class SecondOpinion:
         rows = np.vstack([(spectra - mean) / len(y) ** 0.5, faults])
         wanted = np.r_[(y - y.mean()) / len(y) ** 0.5, np.zeros(len(faults))]
         ridge = (_NOISE * level) ** 2 * _NOISE_NM / step
-        self._slopes = in_32_bits(ridge_regression(rows, wanted, ridge, solver="cholesky"))[:, None]
+        self._slopes = in_32_bits(ridge_weights(rows, wanted, ridge))[:, None]
         self._intercept = float(y.mean() - mean @ self._slopes[:, 0])
 
     def __call__(self, spectra: Values) -> Values:

@@ -5,15 +5,16 @@
 """
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
-from fielddaemon_models.arrays import Floats, Indices, in_32_bits
-from fielddaemon_models.base import Estimator, Wavelengths
+from fielddaemon_models.arrays import Floats, in_32_bits
 from fielddaemon_models.graph.tensor import Values, row_mean
-from fielddaemon_models.preprocessing import Binning, StandardScore
+from fielddaemon_models.numerics.transforms import binning_filter
 
 _COMPONENTS = 8
+_BIN_NM = 6.0
 _ROWS_EXAMINED = 1000
 # Differences in shape below this share of the spectrum's size never count against it.
 _HARMLESS = 0.02
@@ -25,57 +26,61 @@ _BRIGHTNESS_ALLOWED = (0.65, 1.45)
 _FACTOR_MARGIN, _FEW_SAMPLES_MARGIN = 0.25, 5.0
 
 
-class SpectralDomain(Estimator):
+class SpectralDomain:
     """Splits a spectrum into its brightness and its shape, and compares each with the training spectra's."""
 
-    wavelengths: Wavelengths = None
-
-    def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
+    def __init__(self, x: Floats, grid: Floats, brightness_follows: bool = True) -> None:
+        """With `brightness_follows`, training spectra that vary more in brightness allow more."""
         x = x[:: 1 + len(x) // _ROWS_EXAMINED]
-        self.binning_ = Binning(wavelengths=self.grid_).fit(x[:1])
-        spectra = _without_strays(self.binning_.forward(x))
+        self._binning = binning_filter(grid, _BIN_NM)
+        spectra = _without_strays(self._binned(x))
         typical = np.maximum(np.median(spectra, axis=0), 0) + 1e-9
         # Brightness is read where samples differ least: for leaves, the near-infrared plateau.
         steadiness = (np.median(np.abs(spectra / typical - 1), axis=0) + 0.01) ** -4
-        self.meter_ = in_32_bits(steadiness / steadiness.sum() / typical)[:, None]
+        self._meter = in_32_bits(steadiness / steadiness.sum() / typical)[:, None]
         brightness, shapes = self._split(spectra)
-        self.darkest_ = _lowest_allowed(brightness[:, 0], _BRIGHTNESS_ALLOWED[0])
-        self.brightest_ = 1 / _lowest_allowed(1 / brightness[:, 0], 1 / _BRIGHTNESS_ALLOWED[1])
+        self._darkest, self._brightest = _BRIGHTNESS_ALLOWED
+        if brightness_follows:
+            self._darkest = _lowest_allowed(brightness[:, 0], self._darkest)
+            self._brightest = 1 / _lowest_allowed(1 / brightness[:, 0], 1 / self._brightest)
         lit = self._lighting(brightness)[:, 0] <= 1
         brightness, shapes = brightness[lit], shapes[lit]
-        self.mean_ = in_32_bits(shapes.mean(axis=0))
-        centred = shapes - self.mean_
+        self._mean = in_32_bits(shapes.mean(axis=0))
+        centred = shapes - self._mean
         count = max(1, min(_COMPONENTS, len(centred) // 4, centred.shape[1] // 2))
-        self.axes_ = in_32_bits(np.linalg.svd(centred, full_matrices=False)[2][:count].T)
+        self._axes = in_32_bits(np.linalg.svd(centred, full_matrices=False)[2][:count].T)
         *variances, leftover, brightness_variance = self._squares(brightness, shapes).mean(axis=0)
-        size = self.mean_ @ self.mean_
+        size = self._mean @ self._mean
         fine = np.r_[np.multiply(variances, count), leftover, count * brightness_variance] + 1e-6 * size / len(typical)
         coarse = (np.r_[variances, 0, np.inf] + _HARMLESS**2 * size) * _FURTHEST_SHAPE**2
-        self.weights_ = 1 / np.column_stack([fine, coarse])
+        self._weights = 1 / np.column_stack([fine, coarse])
+
+    def _binned(self, x: Values) -> Values:
+        return x if self._binning.matrix.shape[1] == x.shape[1] else self._binning(x)
 
     def _split(self, spectra: Values) -> tuple[Values, Values]:
-        brightness = np.maximum(spectra @ self.meter_, 1e-6)
+        brightness = np.maximum(spectra @ self._meter, 1e-6)
         return brightness, spectra / brightness
 
     def _lighting(self, brightness: Values) -> Values:
-        return np.maximum(self.darkest_ / brightness, brightness / self.brightest_)
+        return np.maximum(self._darkest / brightness, brightness / self._brightest)
 
     def _squares(self, brightness: Values, shapes: Values) -> Values:
         """The square of each principal score, of what they leave unexplained, and of log brightness."""
-        centred = shapes - self.mean_
-        scores = centred @ self.axes_
+        centred = shapes - self._mean
+        scores = centred @ self._axes
         explained = scores * scores
-        leftover = row_mean(centred * centred) * len(self.mean_) - row_mean(explained) * self.axes_.shape[1]
+        leftover = row_mean(centred * centred) * len(self._mean) - row_mean(explained) * self._axes.shape[1]
         level = np.log(brightness)
         return np.hstack([explained, np.abs(leftover), level * level])
 
     def brightness(self, x: Values) -> Values:
         """As a multiple of the training spectra's median."""
-        return self._split(self.binning_.forward(x))[0]
+        return self._split(self._binned(x))[0]
 
     def forward(self, x: Values) -> Values:
-        brightness, shapes = self._split(self.binning_.forward(x))
-        distances = np.sqrt(self._squares(brightness, shapes) @ self.weights_)
+        brightness, shapes = self._split(self._binned(x))
+        distances = np.sqrt(self._squares(brightness, shapes) @ self._weights)
         return np.hstack([distances[:, :1], np.maximum(distances[:, 1:], self._lighting(brightness))])
 
 
@@ -99,22 +104,20 @@ def _without_strays(spectra: Floats) -> Floats:
     return kept
 
 
-class FactorDomain(Estimator):
+class FactorDomain:
     """Refuses text that training never saw, a number well beyond its training range, and a first negative one."""
 
-    levels: tuple[int, ...] = ()
-
-    def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
-        self.scaler_ = StandardScore().fit(x)
-        text = np.array(self.levels) > 0
-        self.numeric_ = (~text / max((~text).sum(), 1))[:, None]
+    def __init__(self, x: Floats, levels: Sequence[int]) -> None:
+        self._mean, self._spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
+        text = np.array(levels) > 0
+        self._numeric = (~text / max((~text).sum(), 1))[:, None]
         margin = np.where(text, 0.5, (_FACTOR_MARGIN + _FEW_SAMPLES_MARGIN / len(x)) * np.ptp(x, axis=0))
         least = np.where(text | (x.min(axis=0) < 0), -np.inf, 0)
         low, high = np.maximum(x.min(axis=0) - margin, least), x.max(axis=0) + margin
-        self.middle_, self.reach_ = (low + high) / 2, (high - low) * (0.5 + 1e-9) + 1e-12
+        self._middle, self._reach = (low + high) / 2, (high - low) * (0.5 + 1e-9) + 1e-12
 
     def forward(self, x: Values) -> Values:
-        scores = self.scaler_.forward(x)
-        beyond = np.abs(x - self.middle_) / self.reach_
-        excess = functools.reduce(np.maximum, (beyond[:, [column]] for column in range(len(self.levels))))
-        return np.hstack([np.sqrt((scores * scores) @ self.numeric_), excess])
+        scores = (x - self._mean) / self._spread
+        beyond = np.abs(x - self._middle) / self._reach
+        excess = functools.reduce(np.maximum, (beyond[:, [column]] for column in range(len(self._mean))))
+        return np.hstack([np.sqrt((scores * scores) @ self._numeric), excess])

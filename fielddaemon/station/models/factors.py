@@ -1,6 +1,7 @@
 """Models that take factors, such as the weather: the latest value of each, and estimates from them."""
 
 import math
+import re
 import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
@@ -53,23 +54,30 @@ class FactorValues:
                 if name in needed and now - at <= 60 * self.settings.get(name, FactorSettings()).stale_minutes
             }
 
-    def estimate(self, fresh: Mapping[str, float | str]) -> Estimates:
-        estimates = Estimates()
+    def estimate(self, fresh: Mapping[str, float | str]) -> tuple[Estimates, str | None]:
+        """With a sentence that names any factor outside its training range."""
+        estimates, remarks = Estimates(), []
         for model in self._models.loaded:
             names = [factor.name for factor in model.info.factors]
             if any(name.casefold() not in fresh for name in names):
                 estimates.withhold(model, "stale_input")
             elif names:
-                estimates.add(model, model.predict_factors({name: [fresh[name.casefold()]] for name in names}))
-        return estimates
+                predicted = model.predict_factors({name: [fresh[name.casefold()]] for name in names})
+                estimates.add(model, predicted)
+                remarks.append(predicted.remarks[0])
+        outside = "; ".join(dict.fromkeys(filter(None, remarks)))
+        return estimates, f"Check the factors: {outside}." if outside else None
 
 
 def _value(factor: "Factor", given: object) -> float | str:
     if factor.levels:
         return f"{given:g}" if isinstance(given, float) else str(given)[:200]
+    text = str(given).strip()
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise UserError(f"The comma in {factor.name} {text} may mark decimals or thousands: use a point, or no mark.")
     try:
-        if math.isfinite(number := float(str(given))):
+        if math.isfinite(number := float(text.replace(",", "."))):
             return number
     except ValueError:
         pass
-    raise UserError(f"The factor {factor.name} is a number, and {given} is not: write it with a decimal point.")
+    raise UserError(f"The factor {factor.name} is a number, and {given} is not: write it in digits, such as 25.2.")

@@ -22,7 +22,7 @@ def estimate(context: Context, command: Estimate) -> Reply:
     if not (needed := context.factors.needed()):
         raise UserError("No model here takes factors: train one with --factors, and load it.")
     context.factors.enter(command.factors)
-    estimates = context.factors.estimate(fresh := context.factors.fresh())
+    estimates, advice = context.factors.estimate(fresh := context.factors.fresh())
     stale = ", ".join(factor.name for name, factor in needed.items() if name not in fresh)
     reason = f"There is no fresh value of {stale}: check its sensor, or enter it by hand." if stale else None
     accepted = any(name.startswith("flags_") and flags != "stale_input" for name, flags in estimates.fields.items())
@@ -33,16 +33,21 @@ def estimate(context: Context, command: Estimate) -> Reply:
         accepted=accepted,
         flags=";".join(estimates.flags),
         reason=reason,
+        advice=advice,
         subject="factors",
         operator=context.tracker.operator,
         **heading | estimates.fields,
     )
     if isinstance(command, TopicEstimate):
         context.records.append(ESTIMATE, "result", result)
+        if context.settings.spectrometer or context.settings.folder:
+            return Reply.of(result, "", ok=accepted)  # without words, so that it cannot hide the verdict on a leaf
     else:
         with context.tracker.edit("estimate", f"the estimate {result.sample_id}") as edit:
             context.records.append(ESTIMATE, "result", result)
             edit.added(result.id)
     if reason and not accepted:
         return Reply.of(result, since("The estimate is withheld", reason), ok=False)
-    return Reply.of(result, "; ".join(estimates.words), tone="withheld" if estimates.withheld else "accepted")
+    text = "; ".join(estimates.words) + (f". {advice}" if advice else "")
+    doubted = set(estimates.flags) - {"no_skill"}
+    return Reply.of(result, text, tone="withheld" if estimates.withheld else "doubtful" if doubted else "accepted")

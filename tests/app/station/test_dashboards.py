@@ -1,6 +1,7 @@
 """What subscribers rely on: the schemas, Home Assistant's discovery, and a broker that many stations share."""
 
 import json
+import subprocess
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 import jsonschema
 import pytest
 from jinja2.sandbox import SandboxedEnvironment
+from playwright._impl._driver import compute_driver_executable  # Playwright brings a Node.js
 
 from fielddaemon.station.interfaces.mqtt.home_assistant import Discovery
 from fielddaemon.station.messages import ModelStatus
@@ -140,3 +142,22 @@ def test_twenty_stations_share_a_broker(tmp_path, simulator, broker, subscribe, 
         result = json.loads(packet.payload)
         heard.setdefault(packet.topic, []).append((result["seq"], result["sample_id"], result["accepted"]))
     assert heard == {f"fielddaemon/{name}/result": [(n + 1, f"{name}/{n}", True) for n in range(5)] for name in benches}
+
+
+def test_the_node_red_flow_follows_undo_and_redo(bench):
+    """Its function nodes run in Node.js, on a station's real messages."""
+    flow = json.loads((SCHEMAS.parents[1] / "examples" / "node-red-flow.json").read_text())
+    script = """
+    const [nodes, result, events] = JSON.parse(require("fs").readFileSync(0)), flow = new Map();
+    const run = (id, payload) => Function("msg", "flow", nodes.find(node => node.id === id).func)({payload}, flow);
+    run("fielddaemon-keep", result);
+    console.log(events.map(event => (run("fielddaemon-amend", event), run("fielddaemon-rows").results.length)).join());
+    """
+    result, reading = bench.start().measure(), bench("meter", value=40).message["id"]
+    steps = [("undo", reading), ("undo", result["id"]), ("redo", reading), ("redo", result["id"])]
+    events = [bench(command, result_id=target).message for command, target in steps]
+    node = compute_driver_executable()[0]
+    done = subprocess.run(
+        [node, "-e", script], input=json.dumps([flow, result, events]), capture_output=True, text=True
+    )
+    assert done.stdout.strip() == "1,0,0,1", done.stderr

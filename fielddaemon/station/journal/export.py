@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fielddaemon.station.journal.samples import READINGS_DIFFER, REPEATED_ID, Sample, namesake, read_sample
+from fielddaemon.station.journal.samples import Sample, current_flags
 from fielddaemon.station.journal.scans import ESTIMATE, ScanReader
-from fielddaemon.station.journal.selection import within
+from fielddaemon.station.journal.selection import between
 from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.models.runner import ModelRunner
 from fielddaemon.station.procedure.readings import Curve
@@ -130,15 +130,15 @@ def count_rows(journal: JournalReader, samples: Selection, everything: bool) -> 
 
 
 def estimate_rows(journal: JournalReader, first: date | None, last: date | None, everything: bool) -> Iterator[Row]:
+    return estimate_table(lambda: between(journal, first, last, everything, ESTIMATE), everything)
+
+
+def estimate_table(estimates: Selection, everything: bool = False) -> Iterator[Row]:
     def lines() -> Iterator[Line]:
-        for entry in journal.entries(ESTIMATE):
-            estimate = read_sample(journal, entry.id)
-            if (everything or estimate.standing) and within(estimate.result["time"], first, last):
-                cells = _result_cells(estimate.result) | (
-                    {"withdrawn": entry.id in estimate.withdrawn} if everything else {}
-                )
-                # A factor goes under its own name, as in the table that its model was trained on.
-                yield {name.removeprefix("factor_"): cell for name, cell in cells.items()}, None
+        for estimate in estimates():
+            cells = _result_cells(estimate.result) | ({"withdrawn": bool(estimate.withdrawn)} if everything else {})
+            # A factor goes under its own name, as in the table that its model was trained on.
+            yield {name.removeprefix("factor_"): cell for name, cell in cells.items()}, None
 
     return _table(lines(), lines(), _FIRST[:3])
 
@@ -152,10 +152,7 @@ def _cells(journal: JournalReader, sample: Sample, result: Mapping[str, Any], ev
     for name in sample.details[result["id"]].get("columns", ()):  # a new label brings its own
         del cells[name]
     cells = sample.columns | sample.meter | cells | {"sample_id": sample.sample_id}
-    flags = [flag for flag in result["flags"].split(";") if flag and flag != REPEATED_ID]
-    flags += sample.later_flags(result["id"])
-    flags += [REPEATED_ID] if sample.flagged_repeated and namesake(journal, sample.sample_id, sample.id) else []
-    cells["flags"] = ";".join([*flags, READINGS_DIFFER] if sample.readings_differ else flags)
+    cells["flags"] = ";".join(current_flags(journal, sample, result))
     if sample.notes:
         cells["notes"] = "; ".join(sample.notes)
     if everything:

@@ -1,7 +1,7 @@
 """Samples as they now stand, worked out from the journal's entries, which never change."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from statistics import fmean
@@ -138,9 +138,9 @@ def read_sample(journal: JournalReader, first_id: str) -> Sample:
     return sample
 
 
-def all_samples(journal: JournalReader, newest_first: bool = False) -> Iterator[Sample]:
+def all_samples(journal: JournalReader, newest_first: bool = False, kind: str = MEASUREMENT) -> Iterator[Sample]:
     """In the order begun. A rejected measurement is a sample of its own."""
-    for entry in journal.entries(MEASUREMENT, newest_first, data=False):
+    for entry in journal.entries(kind, newest_first, data=False):
         if entry.about is None:
             yield read_sample(journal, entry.id)
 
@@ -185,6 +185,14 @@ def sample_with_id(journal: JournalReader, sample_id: str) -> Sample:
 def namesake(journal: JournalReader, sample_id: str, key: str) -> Sample | None:
     """The newest sample that counts and has that ID, other than `key`."""
     return next((each for each in samples_with_id(journal, sample_id) if each.id != key and each.standing), None)
+
+
+def current_flags(journal: JournalReader, sample: Sample, result: Mapping[str, Any]) -> list[str]:
+    """A result's flags, with those that depend on other samples and on readings as they now stand."""
+    flags = [flag for flag in result["flags"].split(";") if flag and flag != REPEATED_ID]
+    flags += sample.later_flags(result["id"])
+    flags += [REPEATED_ID] if sample.flagged_repeated and namesake(journal, sample.sample_id, sample.id) else []
+    return [*flags, READINGS_DIFFER] if sample.readings_differ else flags
 
 
 def is_latest(journal: JournalReader, sample: Sample) -> bool:

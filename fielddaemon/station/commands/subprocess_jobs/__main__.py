@@ -7,7 +7,8 @@ from pathlib import Path
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.subprocess_jobs.tables import read_list, read_panel
-from fielddaemon.station.journal.export import sample_rows
+from fielddaemon.station.journal.export import estimate_table, sample_rows
+from fielddaemon.station.journal.scans import ESTIMATE
 from fielddaemon.station.journal.selection import since_midnight
 from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.tables.writing import print_csv
@@ -15,10 +16,13 @@ from fielddaemon_drivers.errors import DriverError
 
 
 def main(job: str, path: Path, argument: str = "") -> None:
-    if job == "day":
+    if job in ("day", "estimates"):
         with closing(JournalReader(path)) as journal:
             journal.freeze()
-            print_csv(sample_rows(journal, lambda: since_midnight(journal, argument)))
+            if job == "day":
+                print_csv(sample_rows(journal, lambda: since_midnight(journal, argument)))
+            else:
+                print_csv(estimate_table(lambda: since_midnight(journal, argument, ESTIMATE)))
     else:
         print(json.dumps(read_list(path, argument or None) if job == "list" else read_panel(path)))
 

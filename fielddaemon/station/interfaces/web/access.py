@@ -53,4 +53,4 @@ def refusal(headers: Message, token: str | None) -> str | None:
         return "The request names no valid host."
     if secrets.compare_digest(headers.get("Authorization", "").encode(), f"Bearer {token}".encode()):
         return None
-    return "This phone is not paired: scan the code that fielddaemon ctl page shows."
+    return "This phone is not paired: scan the station's QR code, which whoever set it up can show you."

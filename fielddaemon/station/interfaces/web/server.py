@@ -7,13 +7,11 @@ a request comes. The page asks for `state` with the edition that it has, and is 
 import json
 import logging
 import socket
-import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -21,13 +19,16 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
+from pydantic import ValidationError
+
 from fielddaemon.errors import UserError
-from fielddaemon.station.commands.definitions import MAX_BYTES, Command
+from fielddaemon.station.commands.definitions import MAX_BYTES, Command, LoadList, LoadModel, UnloadModel
 from fielddaemon.station.commands.station import Station
-from fielddaemon.station.commands.subprocess_jobs.run import PROGRAM
 from fielddaemon.station.commands.table import parse_command
-from fielddaemon.station.interfaces.web import view
+from fielddaemon.station.interfaces.web import downloads, sample_view, view
 from fielddaemon.station.interfaces.web.access import keep_token, refusal
+from fielddaemon.station.interfaces.web.uploads import Uploads
+from fielddaemon.station.interfaces.web.wording import for_the_page
 from fielddaemon.station.messages import Reply
 from fielddaemon.station.settings.sections import WebSettings
 
@@ -55,7 +56,8 @@ class _Server(ThreadingTCPServer):
         self.station = station
         self.submit = submit
         self.token = keep_token(station.context.settings.state_dir) if settings.needs_token else None
-        self.exporting = threading.Lock()  # one at a time, as each is a process
+        self.exporter = downloads.Exporter(station.context.settings.state_dir)
+        self.uploads = Uploads(station.context.settings.state_dir)
         self._room = threading.Semaphore(MOST_CONNECTIONS)
         self.address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
         try:
@@ -90,7 +92,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._serve(route, dict(parse_qsl(query)))
 
     def do_POST(self) -> None:
-        self._serve(self.path, {})
+        route, _, query = self.path.partition("?")
+        self._serve(route, dict(parse_qsl(query)))
+
+    def do_DELETE(self) -> None:
+        self.do_POST()
 
     def log_message(self, *_: Any, **__: Any) -> None:
         """Requests are not logged: the page makes one every few seconds, and the log is on an SD card."""
@@ -106,42 +112,64 @@ class _Handler(BaseHTTPRequestHandler):
                     station.changes.wait(query.get("after", ""), LONGEST_WAIT_S)
                     self._json(view.state(station))
                 case "GET", "/spectrum":
-                    self._json(view.spectrum(station, query.get("id", "")))
+                    self._json(sample_view.spectrum(station, query.get("id", "")))
                 case "GET", "/sample":
-                    self._json(view.any_sample(station, query.get("id", "")))
+                    self._json(sample_view.any_sample(station, query.get("id", "")))
                 case "GET", "/list":
                     self._json(view.list_rows(station, query.get("start", "1")))
-                case "GET", "/day.csv":
-                    self._day(query.get("midnight", ""))
+                case "GET", "/samples":
+                    self._json(sample_view.search(station, query.get("id", ""), query.get("before", "")))
+                case "GET", _ if route in downloads.TABLES:
+                    self._table(route, query.get("midnight", ""))
+                case "POST", "/list":
+                    with self._upload(query) as path:
+                        column, restart = query.get("id_column", "").strip() or None, "restart" in query
+                        self._carry_out(LoadList, path=str(path), id_column=column, restart=restart)
+                case "POST", "/model":
+                    with self._upload(query) as path:
+                        self._carry_out(LoadModel, path=str(path))
+                case "DELETE", "/list":
+                    self._carry_out(LoadList, none=True)
+                case "DELETE", "/model":
+                    self._carry_out(UnloadModel, name=query.get("name", ""))
                 case "POST", "/command":
                     self._command()
                 case _:
                     self._json({"text": "There is no such page."}, HTTPStatus.NOT_FOUND)
         except UserError as error:
-            self._json({"text": str(error)}, HTTPStatus.BAD_REQUEST)
+            self._json({"text": for_the_page(str(error), station)}, HTTPStatus.BAD_REQUEST)
 
     def _command(self) -> None:
         """Answered as soon as it is queued. Its outcome comes with the state, to every open page."""
-        length = self.headers.get("Content-Length", "")
-        # A form on another site cannot send this type.
-        if self.headers.get_content_type() != "application/json" or not (length.isdecimal() and len(length) < 10):
-            raise UserError("Send the command as application/json, with its length.")
-        outcome = self.server.submit(parse_command(self.rfile.read(min(int(length), MAX_BYTES + 1))))
+        length = self._length_of("application/json")
+        outcome = self.server.submit(parse_command(self.rfile.read(min(length, MAX_BYTES + 1))))
         if outcome.done() and not outcome.result().ok:
             raise UserError(outcome.result().text)
         self._json({}, HTTPStatus.ACCEPTED)
 
-    def _day(self, midnight: str) -> None:
-        """Whole before it is sent, with its length, so that a download that is cut short cannot pass for a day."""
-        if not midnight.isprintable():
-            raise UserError("Give midnight as a time in UTC.")
-        state_dir = self.server.station.context.settings.state_dir
-        with tempfile.TemporaryFile() as table:
-            with self.server.exporting:
-                done = subprocess.run([*PROGRAM, "day", state_dir, midnight], stdout=table, stderr=subprocess.PIPE)
-            if done.returncode:
-                log.error(done.stderr.decode(errors="replace"))
-                raise UserError("The day could not be exported: see the station's log.")
+    def _upload(self, query: dict[str, str]) -> AbstractContextManager[Path]:
+        length = self._length_of("application/octet-stream")
+        return self.server.uploads.received(query.get("name", ""), self.rfile, length)
+
+    def _length_of(self, kind: str) -> int:
+        """Of the request's body. A form on another site cannot send the kinds that are asked for."""
+        length = self.headers.get("Content-Length", "")
+        if self.headers.get_content_type() != kind or not (length.isdecimal() and len(length) < 13):
+            raise UserError(f"Send it as {kind}, with its length.")
+        return int(length)
+
+    def _carry_out(self, kind: type[Command], **fields: Any) -> None:
+        """A command that the page may not send itself, since it could name any file of the station's computer."""
+        try:
+            command = kind(**fields)
+        except ValidationError as error:
+            raise UserError("That name cannot be used: give 1 to 200 characters on one line.") from error
+        if not (reply := self.server.submit(command).result()).ok:
+            raise UserError(reply.text)
+        self._json({"text": reply.text})
+
+    def _table(self, route: str, midnight: str) -> None:
+        with self.server.exporter.table(route, midnight) as table:
             self._begin(HTTPStatus.OK, "text/csv", table.seek(0, 2))
             table.seek(0)
             self.connection.sendfile(table)

@@ -1,43 +1,45 @@
-"""What the page shows, as JSON."""
+"""The station's state as the page shows it, as JSON."""
 
+import math
 import re
-from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from fielddaemon.errors import UserError
+from fielddaemon.station.commands.context import Context
 from fielddaemon.station.commands.definitions import GetRows
 from fielddaemon.station.commands.station import Station
-from fielddaemon.station.journal.samples import Sample, all_samples, sample_of_entry
-from fielddaemon.station.journal.scans import MEASUREMENT, ScanReader
-
-RECENT = 12
-_MOST_POINTS = 600  # a phone shows no more
+from fielddaemon.station.interfaces.web import downloads, sample_view
+from fielddaemon.station.interfaces.web.wording import for_the_page
+from fielddaemon.station.messages import Reply, Status
 
 
 def state(station: Station) -> dict[str, Any]:
-    changes, meter = station.changes, station.context.settings.meter
+    changes, context = station.changes, station.context
     # The edition is read first: if anything changes meanwhile, the page asks again at once.
     shown: dict[str, Any] = {"edition": changes.edition, "busy": changes.busy_with}
     if outcome := changes.outcome:
         edition, reply = outcome
         tone = reply.tone or ("done" if reply.ok else "rejected")
-        shown["outcome"] = {"edition": edition, "text": reply.text, "tone": tone, "message": reply.message}
-    answers = changes.answers.items()
-    return shown | {
-        "answers": {name: reply.model_dump(include={"ok", "text", "stale"}) for name, reply in answers},
-        "status": station.status().to_dict(),
-        "recent": [_summary(each) for each in islice(all_samples(station.journal, newest_first=True), RECENT)],
-        "bands": sorted({round(nm) for model in station.context.models.loaded for nm in model.info.bands}),
-        "factors": [factor.name for factor in station.context.factors.needed().values()],
-        "meter": {"unit": meter.unit, "comes_first": meter.comes_first},
+        shown["outcome"] = {"edition": edition, "text": _text(station, reply), "tone": tone, "message": reply.message}
+    shown["answers"] = {
+        name: {"ok": reply.ok, "stale": reply.stale, "text": _text(station, reply)}
+        for name, reply in changes.answers.items()
     }
-
-
-def any_sample(station: Station, result_id: str) -> dict[str, Any]:
-    """However old."""
-    return _summary(sample_of_entry(station.journal, result_id))
+    status, recent, factors = station.status(), sample_view.recent(station), _factors(context)
+    in_hand = status.in_hand.result_id if status.in_hand else None
+    takes_leaves = bool(context.settings.spectrometer or context.settings.folder)
+    return shown | {
+        "status": status.to_dict(),
+        "notices": _notices(station, status),
+        "downloads": downloads.offered(takes_leaves, bool(factors) or any(not each["is_leaf"] for each in recent)),
+        "recent": recent,
+        "in_hand": sample_view.any_sample(station, in_hand) if in_hand else None,
+        "takes_leaves": takes_leaves,
+        "decimals": _decimals(context),
+        "bands": sorted({round(nm) for model in context.models.loaded for nm in model.info.bands}),
+        "factors": factors,
+        "meter": {"unit": context.settings.meter.unit, "comes_first": context.settings.meter.comes_first},
+    }
 
 
 def list_rows(station: Station, start: str) -> dict[str, Any] | None:
@@ -46,24 +48,34 @@ def list_rows(station: Station, start: str) -> dict[str, Any] | None:
     return station.execute(GetRows(start=int(start))).message
 
 
-def spectrum(station: Station, result_id: str) -> list[list[float | None]]:
-    entry = station.journal.get(result_id)
-    try:
-        if entry is None or entry.kind != MEASUREMENT:
-            raise ValueError
-        wavelengths, values = ScanReader(station.journal).spectrum(entry)
-    except ValueError as error:
-        raise UserError("That result has no spectrum.") from error
-    step = len(values) // _MOST_POINTS + 1
-    return [wavelengths[::step].tolist(), [round(each, 4) if np.isfinite(each) else None for each in values[::step]]]
+def _notices(station: Station, status: Status) -> list[str]:
+    """Whatever the operator should know of the station. Each is shown in yellow, and sounded when it is new."""
+    queries = [query.text for query in status.queries]  # the page shows these with their answers
+    problems = [part.problem for part in (status.meter, status.gps, status.folder, *status.models) if part]
+    refused = [f"The broker refuses the topic {topic}." for topic in status.broker.refused]
+    notices = [*status.warnings, *problems, *refused]
+    return [for_the_page(text, station) for text in notices if text and text not in queries]
 
 
-def _summary(sample: Sample) -> dict[str, Any]:
-    return {
-        "sample_id": sample.sample_id,
-        "counts": bool(sample.standing),
-        "result": sample.result,
-        "meter_value": sample.meter.get("meter_value"),
-        "readings": [[name, each["reading"]] for name, each in sample.readings.items()],
-        "notes": sample.notes,
-    }
+def _text(station: Station, reply: Reply) -> str:
+    return reply.text if reply.ok else for_the_page(reply.text, station)
+
+
+def _decimals(context: Context) -> dict[str, int]:
+    """By trait. They follow the model's usual error, not each leaf's interval, so they stay the same all day."""
+    errors = {model.info.name: model.info.validation.rmse for model in context.models.loaded}
+    return {name: min(6, max(0, -math.floor(math.log10(rmse / 4)))) for name, rmse in errors.items() if rmse > 0}
+
+
+def _factors(context: Context) -> list[dict[str, Any]]:
+    """Each with the value that an estimate would use now, if there is one."""
+    fresh, settings = context.factors.fresh(), context.factors.settings
+    return [
+        {
+            "name": factor.name,
+            "levels": factor.levels,
+            "value": fresh.get(key),
+            "has_sensor": key in settings and bool(settings[key].topic),
+        }
+        for key, factor in context.factors.needed().items()
+    ]

@@ -1,54 +1,62 @@
-// The page's link to the station.
+// The page's requests to the station.
+import { token, tokenAccepted, tokenRefused } from "./pairing.js";
 
-// The token comes after # in the QR code's address. It is kept, and taken out of the address bar.
-function pair() {
-  if (location.hash.length > 1) localStorage.token = location.hash.slice(1);
-  history.replaceState(null, "", location.pathname);
-}
-pair();
-addEventListener("hashchange", pair);
-
+// The station said no, and why. Any other error means that it did not answer.
 export class Refusal extends Error {}
+class Unpaired extends Refusal {}
+
+export const explain = (error) =>
+  error instanceof Refusal ? error.message : "The station did not answer: move closer, and try again.";
 
 export const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 
-export async function request(path, seconds, options = {}) {
-  const headers = { "Content-Type": "application/json", Authorization: `Bearer ${localStorage.token ?? ""}` };
+export async function request(path, seconds, { type = "application/json", ...options } = {}) {
+  const headers = { "Content-Type": type, Authorization: `Bearer ${token()}` };
   const response = await fetch(path, { headers, signal: AbortSignal.timeout(seconds * 1000), ...options });
-  if (!response.ok) throw new Refusal((await response.json()).text);
+  if (!response.ok) throw new (response.status === 403 ? Unpaired : Refusal)((await response.json()).text);
   return response;
 }
 
-// Sent again under the same id if the link fails, but only briefly: later, another leaf is in the clip.
-export async function send(command) {
-  const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const options = { method: "POST", body: JSON.stringify({ id, ...command }) };
-  for (const giveUp = performance.now() + 3000; performance.now() < giveUp; await pause(300)) {
+export const fetchJson = async (route, query, seconds = 10, options = {}) =>
+  (await request(`${route}?${new URLSearchParams(query)}`, seconds, options)).json();
+
+// Sent again if the link fails, but only briefly: later, another leaf is in the clip.
+export async function post(command) {
+  for (const giveUp = performance.now() + 3000; ; await pause(300)) {
     try {
-      return await request("command", 2, options);
+      return await request("command", 2, { method: "POST", body: JSON.stringify(command) });
     } catch (error) {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof Refusal || performance.now() > giveUp) throw error;
     }
   }
-  throw new Refusal("The station did not answer: when it is back, see under Recent whether this was done.");
 }
+
+function whyLost(error) {
+  if (error instanceof Unpaired) return { name: "Not paired", advice: error.message };
+  if (error instanceof Refusal) return { name: "Station fault", advice: error.message };
+  return { name: "No connection", advice: "Move closer. The page reconnects by itself." };
+}
+
+let interrupt;
+addEventListener("offline", () => interrupt?.()); // sooner than the time-out, when the phone itself notices
 
 // Calls `show` with each new state, and `lost` while there is none. It never gives up.
 export async function follow(show, lost) {
-  let giveUp;
-  addEventListener("offline", () => giveUp()); // sooner than the time-out, when the phone itself notices
-  for (let edition = ""; ; await pause(edition ? 40 : 1000)) {
+  for (let edition = ""; ; ) {
     try {
-      const response = await new Promise((resolve, reject) => {
-        giveUp = reject;
-        request(`state?after=${edition}`, edition ? 14 : 4).then(resolve, reject);
+      const state = await new Promise((resolve, reject) => {
+        interrupt = reject;
+        fetchJson("state", { after: edition }, edition ? 14 : 4).then(resolve, reject);
       });
-      const state = await response.json();
+      tokenAccepted();
       edition = state.edition;
-      show(state);
+      queueMicrotask(() => show(state)); // so that a fault in drawing is not taken for lost Wi-Fi
+      await pause(40);
     } catch (error) {
       edition = "";
-      lost(error instanceof Refusal ? error.message : "Move closer. The page reconnects by itself.");
+      if (error instanceof Unpaired && tokenRefused()) continue;
+      lost(whyLost(error));
+      await pause(1000);
     }
   }
 }

@@ -1,0 +1,67 @@
+"""Files for the phone. A new download is a line in `offered`, and a route that sends it."""
+
+import codecs
+import logging
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TypedDict
+
+from fielddaemon.errors import UserError
+from fielddaemon.station.commands.subprocess_jobs.run import PROGRAM
+
+TABLES = {"/day.csv": "day", "/estimates.csv": "estimates"}  # the job behind each route
+LONGEST_EXPORT_S = 600
+
+log = logging.getLogger(__name__)
+
+
+class Download(TypedDict):
+    """The page puts the phone's last midnight for {midnight}, and the station's name and the date before `ending`."""
+
+    label: str
+    path: str
+    ending: str
+
+
+def offered(leaves: bool, estimates: bool) -> list[Download]:
+    """Estimates have a table of their own, since rows without spectra would spoil the leaves' for training."""
+    tables = [("day.csv", "")] if leaves else []
+    tables += [("estimates.csv", " estimates")] if estimates else []
+    return [
+        Download(label=f"Download {days}" + (f":{what}" if number else ""), path=path + query, ending=f"{what}{end}")
+        for number, (path, what) in enumerate(tables)
+        for days, query, end in [("the day", "?midnight={midnight}", ".csv"), ("all days", "", " all days.csv")]
+    ]
+
+
+class Exporter:
+    def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
+        self._busy = threading.Lock()  # each export is a process
+
+    @contextmanager
+    def table(self, route: str, midnight: str) -> Iterator[IO[bytes]]:
+        """Whole before it is sent, with its length, so that a download that is cut short cannot pass for a day."""
+        if not midnight.isprintable():
+            raise UserError("Give midnight as a time in UTC.")
+        with tempfile.TemporaryFile() as table:
+            table.write(codecs.BOM_UTF8)  # without it, Excel reads the text in the computer's own code page
+            table.flush()
+            self._export([*PROGRAM, TABLES[route], str(self._state_dir), midnight], table)
+            yield table
+
+    def _export(self, job: list[str], table: IO[bytes]) -> None:
+        # Waiting in line would use up the few connections that a browser allows itself, and so hang the page.
+        if not self._busy.acquire(blocking=False):
+            raise UserError("Another download is being prepared: try again when it is done.")
+        try:
+            subprocess.run(job, stdout=table, stderr=subprocess.PIPE, timeout=LONGEST_EXPORT_S, check=True)
+        except subprocess.SubprocessError as error:
+            log.error("%s %s", error, (getattr(error, "stderr", None) or b"").decode(errors="replace"))
+            raise UserError("The table could not be made: see the station's log.") from error
+        finally:
+            self._busy.release()

@@ -344,6 +344,23 @@ def test_the_card_says_what_is_true(bench, simulator, field, open_page, wifi):
     says(page, "No connection")
 
 
+def test_a_refused_white_can_be_overruled(bench, simulator, field):
+    page = field()
+    simulator.conditions.light = 0.1
+    simulator.show("panel")
+    tap(page, "#new-reference", "Not done")
+    simulator.show("leaf", 3)
+    tap(page, "Measure", "the reference is accepted")
+    assert bench.column("sample_id") == ["A"]
+
+    simulator.conditions.light = 1
+    simulator.conditions.water_um = 2.5  # so little that it shows only against the earlier whites
+    simulator.show("wet")
+    tap(page, "#new-reference", "tap Optics repaired")
+    tap(page, "Optics repaired")
+    tap(page, "#sheet-ok", "good for 10 min")
+
+
 def test_queries_have_their_answers(bench, field):
     page = field()
     tap(page, "#step", "Accepted: A")

@@ -2,15 +2,19 @@
 
 import math
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.context import Context
 from fielddaemon.station.commands.definitions import GetRows
 from fielddaemon.station.commands.station import Station
+from fielddaemon.station.commands.whites import awaits_leaf
 from fielddaemon.station.interfaces.web import downloads, sample_view
-from fielddaemon.station.interfaces.web.wording import for_the_page
+from fielddaemon.station.interfaces.web.wording import NEW_OPTICS, for_the_page
 from fielddaemon.station.messages import Reply, Status
+
+if TYPE_CHECKING:
+    from fielddaemon_models.runtime.info import ModelInfo
 
 
 def state(station: Station) -> dict[str, Any]:
@@ -21,6 +25,7 @@ def state(station: Station) -> dict[str, Any]:
         edition, reply = outcome
         tone = reply.tone or ("done" if reply.ok else "rejected")
         shown["outcome"] = {"edition": edition, "text": _text(station, reply), "tone": tone, "message": reply.message}
+        shown["offers_new_optics"] = not reply.ok and NEW_OPTICS in reply.text
     shown["answers"] = {
         name: {"ok": reply.ok, "stale": reply.stale, "text": _text(station, reply)}
         for name, reply in changes.answers.items()
@@ -35,7 +40,8 @@ def state(station: Station) -> dict[str, Any]:
         "recent": recent,
         "in_hand": sample_view.any_sample(station, in_hand) if in_hand else None,
         "takes_leaves": takes_leaves,
-        "decimals": _decimals(context),
+        "decimals": {model.info.name: _decimals(model.info) for model in context.models.loaded},
+        "awaits_leaf": bool(context.spectrometer) and awaits_leaf(context),
         "bands": sorted({round(nm) for model in context.models.loaded for nm in model.info.bands}),
         "factors": factors,
         "meter": {"unit": context.settings.meter.unit, "comes_first": context.settings.meter.comes_first},
@@ -61,10 +67,10 @@ def _text(station: Station, reply: Reply) -> str:
     return reply.text if reply.ok else for_the_page(reply.text, station)
 
 
-def _decimals(context: Context) -> dict[str, int]:
-    """By trait. They follow the model's usual error, not each leaf's interval, so they stay the same all day."""
-    errors = {model.info.name: model.info.validation.rmse for model in context.models.loaded}
-    return {name: min(6, max(0, -math.floor(math.log10(rmse / 4)))) for name, rmse in errors.items() if rmse > 0}
+def _decimals(info: "ModelInfo") -> int:
+    """They follow the model's usual error or else its usual value, not each leaf's, so they stay the same all day."""
+    step = info.validation.rmse / 4 if info.validation else abs(info.self_test.outputs[0]) / 100
+    return min(6, max(0, -math.floor(math.log10(step)))) if step > 0 else 3
 
 
 def _factors(context: Context) -> list[dict[str, Any]]:

@@ -6,8 +6,9 @@ import re
 from fielddaemon.station.commands.station import Station
 from fielddaemon.station.interfaces.web.uploads import UPLOAD_FOLDER
 
+NEW_OPTICS = "use reference --new-optics"
 # A sentence gives its cause, and after a colon its remedy.
-_REMEDY_WITH_OPTION = re.compile(r": [^:]*?\s(--[a-z][a-z-]*)[^:]*$")
+_REMEDY_WITH_OPTION = re.compile(r": [^:\n]*? (--[a-z][a-z-]*)[^:\n]*$", re.MULTILINE)
 _OR_A_SETTING = re.compile(r", or set [\w ]+ under \[\w+\]")
 _PLAIN_TABLE = "save the list alone as CSV in UTF-8, with a row for each sample"
 _REMEDIES = {
@@ -22,5 +23,5 @@ _REMEDIES = {
 def for_the_page(problem: str, station: Station) -> str:
     """An uploaded file goes by its own name, and a remedy that needs an option gives way to the page's, if any."""
     problem = problem.replace(f"{station.context.settings.state_dir.absolute() / UPLOAD_FOLDER}{os.sep}", "")
-    problem = _OR_A_SETTING.sub("", problem)
+    problem = _OR_A_SETTING.sub("", problem).replace(NEW_OPTICS, "tap Optics repaired")
     return _REMEDY_WITH_OPTION.sub(lambda found: f": {_REMEDIES[found[1]]}." if found[1] in _REMEDIES else ".", problem)

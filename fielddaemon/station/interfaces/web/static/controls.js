@@ -32,6 +32,11 @@ function nextStep() {
   if (store.lost) return { name: store.lost.name };
   const { status, busy, factors, takes_leaves } = store.state;
   if (BUSY[busy]) return { name: BUSY[busy], hint: "Hold still." };
+  if (store.state.awaits_leaf) {
+    // The station sees which of the two is in the clip.
+    const action = () => sendAsSeen(`Measure ${status.next.sample_id}`, "step");
+    return { name: "Measure", hint: "A green leaf, or the panel again.", action, attention: true };
+  }
   switch (status.state) {
     case "ready":
       return whenReady(status);

@@ -3,7 +3,7 @@ import { $, button, make, rebuild, scrollToTop, setText } from "./dom.js";
 import { showSpectrum } from "./plot.js";
 import { openSample } from "./sample-sheet.js";
 import { redraw, store } from "./store.js";
-import { chosenTrait, factorsInWords, meterInWords, shortened, traitsOf } from "./words.js";
+import { chosenTrait, factorsInWords, inWords, meterInWords, shortened, traitsOf } from "./words.js";
 
 // None after a new leaf's rejection or a withdrawal, so that no number stands beside the wrong leaf.
 function sampleToShow() {
@@ -16,7 +16,8 @@ function sampleToShow() {
 function large(sample, trait, named) {
   const { value, unit, name, interval, remark } = trait ?? { value: sample.meter_value?.toFixed(1), unit: store.state.meter.unit, name: "meter" };
   const className = `number ${`${value}${unit}`.length > 9 ? "long" : ""}`;
-  const facts = [!named && `Sample ${shortened(sample.sample_id, 30)}`, trait && meterInWords(sample), remark, ...factorsInWords(sample.result)];
+  const badWhite = inWords(sample.flags.filter((flag) => flag === "bad_white")); // it comes to light after the verdict
+  const facts = [!named && `Sample ${shortened(sample.sample_id, 30)}`, trait && meterInWords(sample), remark, badWhite, ...factorsInWords(sample.result)];
   const whole = button(make("b", { className }, value ?? "–", make("small", {}, ` ${unit}`)), () => openSample(sample));
   whole.append(
     make("span", { className: "about" }, name, interval && `\n95% interval\n${interval}`),

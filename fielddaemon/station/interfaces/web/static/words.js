@@ -14,6 +14,7 @@ const FLAGS = {
   repeated_id: "ID used twice",
   same_as_last: "same spectrum as the leaf before",
   splice_step: "step between detectors",
+  bad_white: "its reference was bad, so measure it again",
   panel: "the panel was in place",
 };
 

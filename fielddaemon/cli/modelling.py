@@ -1,4 +1,4 @@
-"""What `train` and `compare` share."""
+"""What the commands that make and judge models share."""
 
 from typing import Annotated, Any
 
@@ -47,3 +47,10 @@ class ModellingCommand(TyperCommand):
 
 def listed(names: str) -> list[str]:
     return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def value_name(written: str) -> str:
+    """The T in pred_T."""
+    if not (name := written.strip()) or not name.isprintable():
+        raise UserError(f"{name!r} cannot head a column of results: give the model a printable --name.")
+    return name

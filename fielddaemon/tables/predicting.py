@@ -56,9 +56,12 @@ def predictions(models: Sequence[Model], table: SpectraTable, tell: Callable[[st
     if len(table.faults) == count:
         results = {}
     elif models[0].info.factors:
-        columns = {factor.name: factor_cells(table, factor) for model in models for factor in model.info.factors}
-        results = {model: model.predict_factors(columns) for model in models}
-        remarks = zip(table.ids, results[models[0]].remarks, strict=True)
+        results = {
+            model: model.predict_factors({factor.name: factor_cells(table, factor) for factor in model.info.factors})
+            for model in models
+        }
+        first_remarks = (max(row, key=bool) for row in zip(*(each.remarks for each in results.values()), strict=True))
+        remarks = zip(table.ids, first_remarks, strict=True)
         if beyond := [f"{name} ({remark})" for name, remark in remarks if remark]:
             tell(f"The factors of {counted(len(beyond), 'row')} lie outside the model's training: {some(beyond, 5)}.")
     else:

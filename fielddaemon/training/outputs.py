@@ -1,40 +1,50 @@
 """Where a command may write a model or a report: over its own earlier work, and over nothing else."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables.table import folded
 from fielddaemon.training.report.html import model_title, title_of
 from fielddaemon_models.errors import ModelError
-from fielddaemon_models.runtime import load_models
+from fielddaemon_models.runtime import ModelInfo, load_models
 
 
 def check_output(path: Path, suffix: str, subject: str, overwrite: bool) -> None:
-    """Call before the work starts. The `subject` of a model is its target, and that of a report is its title.
+    """Call before the work starts. The `subject` of a model is its target, and that of a report is its title."""
+    if suffix == ".onnx":
+        check_model_file(path, [subject], overwrite)
+    elif _is_at_risk(path, suffix, overwrite):
+        if (title := title_of(path)) is None:
+            raise _would_overwrite(path, "is not a fielddaemon report")
+        if folded(title) != folded(subject):
+            raise _would_overwrite(path, f"is the report {title!r}")
 
-    The suffix keeps a slip from overwriting the user's data, even with --overwrite.
-    """
-    if path.suffix.lower() != suffix or not path.parent.is_dir() or path.is_dir():
-        raise UserError(f"Cannot write to {path}: give a name ending in {suffix}, in a folder that exists.")
-    if overwrite or not path.exists() or not path.stat().st_size:
+
+def check_model_file(path: Path, targets: Sequence[str], overwrite: bool, kind: str | None = None) -> None:
+    """A model file is replaced only by one that has all its targets and, if a `kind` is given, is of its kind."""
+    if not _is_at_risk(path, ".onnx", overwrite):
         return
-    kind, found = ("model", _target_of(path)) if suffix == ".onnx" else ("report", title_of(path))
-    if found is None:
-        what = f"is not a {kind} that fielddaemon can read" if kind == "model" else "is not a fielddaemon report"
-    elif folded(found) != folded(subject):
-        what = f"is a model of {found}" if kind == "model" else f"is the report {found!r}"
-    else:
-        return
-    raise UserError(f"{path} would be overwritten, and it {what}: choose another name with -o, or add --overwrite.")
+    if not (found := _models_in(path)):
+        raise _would_overwrite(path, "is not a model that fielddaemon can read")
+    if not {folded(each.target) for each in found} <= set(map(folded, targets)):
+        raise _would_overwrite(path, f"is a model of {', '.join(each.target for each in found)}")
+    if kind and found[0].kind != kind:
+        raise _would_overwrite(path, f"is a model of another kind ({found[0].kind})")
 
 
-def check_model_output(path: Path, target: str, overwrite: bool) -> Path:
+def check_model_output(path: Path, targets: str | Sequence[str], overwrite: bool) -> Path:
     """The same for a model and the report beside it, whose path is returned."""
-    check_output(path, ".onnx", target, overwrite)
+    targets = [targets] if isinstance(targets, str) else targets
+    check_model_file(path, targets, overwrite)
     report = path.with_suffix(".html")
-    # The report of a model that has been deleted describes nothing any more.
-    orphan = report.is_file() and not path.exists() and (title_of(report) or "").startswith(model_title(""))
-    check_output(report, ".html", model_title(target), overwrite or orphan)
+    title = (report.is_file() and title_of(report)) or ""
+    # A report describes nothing any more once its model has been replaced or deleted.
+    if path.exists():
+        outdated = title == model_title(*(each.target for each in _models_in(path)))
+    else:
+        outdated = title.startswith(model_title(""))
+    check_output(report, ".html", model_title(*targets), overwrite or outdated)
     return report
 
 
@@ -45,8 +55,19 @@ def write_output(path: Path, content: bytes) -> None:
     partial.replace(path)
 
 
-def _target_of(path: Path) -> str | None:
+def _is_at_risk(path: Path, suffix: str, overwrite: bool) -> bool:
+    """The suffix keeps a slip from overwriting the user's data, even with --overwrite."""
+    if path.suffix.lower() != suffix or not path.parent.is_dir() or path.is_dir():
+        raise UserError(f"Cannot write to {path}: give a name ending in {suffix}, in a folder that exists.")
+    return not overwrite and path.exists() and path.stat().st_size > 0
+
+
+def _would_overwrite(path: Path, what: str) -> UserError:
+    return UserError(f"{path} would be overwritten, and it {what}: choose another name with -o, or add --overwrite.")
+
+
+def _models_in(path: Path) -> list[ModelInfo]:
     try:
-        return ", ".join(model.info.target for model in load_models(path))
+        return [model.info for model in load_models(path)]
     except ModelError:
-        return None
+        return []

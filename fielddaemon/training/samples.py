@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,28 +55,64 @@ class Checks:
     keep_suspect_values: bool = False
 
 
-def read_training_set(
+def read_training_set(data: Sequence[Path], reading: ReadingOptions, target: str, **options: Any) -> TrainingSet:
+    """For one target, with the options of `read_training_sets`."""
+    return read_training_sets(data, reading, [target], **options)[0]
+
+
+def read_training_sets(
     data: Sequence[Path],
     reading: ReadingOptions,
-    target: str,
+    targets: Sequence[str],
     *,
     group: str | None = None,
     factors: Sequence[str] = (),
     split: str | None = None,
     test: Sequence[Path] = (),
     checks: Checks = Checks(),
-) -> TrainingSet:
+) -> list[TrainingSet]:
+    """The spectra are read once. Each target has the rows that hold a value of it, and its own checks."""
     reading = replace(reading, spectra=not factors)
-    table, left_out = _read(data, reading, target, checks)
-    held = _test_rows(table, split) if split else None
-    if test:
-        test_table, doubted = _read(test, reading, target, checks)
-        parts, left_out = [table, test_table], left_out + doubted
-        for part in parts:
-            part.column_name(target)
-        table = stacked([numbered_apart(part) if part.numbered_in else part for part in parts], reading.tell)
-        held = np.arange(len(table.ids)) >= len(parts[0].ids)
-    samples, rows = _usable_samples(table, target, factors, reading.tell)
+    read = [_read(paths, reading, checks) for paths in (data, test) if paths]
+    doubted = [each for _, left_out in read for each in left_out]
+    # The join has the same things to say for every target.
+    joining = replace(reading, tell=cache(reading.tell)) if len(targets) > 1 else reading
+    sets = []
+    for target in targets:
+        parts = [joined(table, joining, target) if reading.reference else table for table, _ in read]
+        table, held = _with_test_rows(parts, target, split, joining.tell)
+        tell = partial(_tell_about, target, reading.tell) if len(targets) > 1 else reading.tell
+        chosen = _checked(table, target, held, group, factors, checks, tell)
+        sets.append(replace(chosen, left_out=doubted + chosen.left_out))
+    return sets
+
+
+def _tell_about(target: str, tell: Callable[[str], None], message: str) -> None:
+    tell(f"{target}: {message}")
+
+
+def _with_test_rows(
+    parts: Sequence[SpectraTable], target: str, split: str | None, tell: Callable[[str], None]
+) -> tuple[SpectraTable, Mask | None]:
+    """`parts` are the data and, if there is one, the test set."""
+    if len(parts) == 1:
+        return parts[0], _test_rows(parts[0], split) if split else None
+    for part in parts:
+        part.column_name(target)
+    table = stacked([numbered_apart(part) if part.numbered_in else part for part in parts], tell)
+    return table, np.arange(len(table.ids)) >= len(parts[0].ids)
+
+
+def _checked(
+    table: SpectraTable,
+    target: str,
+    held: Mask | None,
+    group: str | None,
+    factors: Sequence[str],
+    checks: Checks,
+    tell: Callable[[str], None],
+) -> TrainingSet:
+    samples, rows = _usable_samples(table, target, factors, tell)
     kept = np.flatnonzero(rows).tolist()
     held = None if held is None else held[rows]
     if group:
@@ -85,10 +123,10 @@ def read_training_set(
     labels = _label_columns(table, kept, samples, target)
     repeats = ""
     if checks.find_repeats:
-        samples, repeats = _with_repeats(samples, labels, reading.tell)
-    used = np.ones(len(kept), bool)
-    for unfit, each in _unfit_rows(samples, labels, held, checks, reading.tell):
-        reading.tell(each.notice)
+        samples, repeats = _with_repeats(samples, labels, tell)
+    used, left_out = np.ones(len(kept), bool), []
+    for unfit, each in _unfit_rows(samples, labels, held, checks, tell):
+        tell(each.notice)
         left_out.append(each)
         used &= ~unfit
     if not used.all():
@@ -96,9 +134,7 @@ def read_training_set(
     return TrainingSet(samples, target, held, _panel_calibrated(table, kept), left_out, repeats)
 
 
-def _read(
-    data: Sequence[Path], reading: ReadingOptions, target: str, checks: Checks
-) -> tuple[SpectraTable, list[LeftOut]]:
+def _read(data: Sequence[Path], reading: ReadingOptions, checks: Checks) -> tuple[SpectraTable, list[LeftOut]]:
     """Doubted rows go before the join, which would average them into their sample's sound scans."""
     parts = read_parts(data, reading)
     raise_faults(parts)
@@ -109,7 +145,7 @@ def _read(
         reading.tell(each.notice)
         left_out.append(each)
         table = table.take(np.flatnonzero(~rows).tolist())
-    return joined(table, reading, target) if reading.reference else table, left_out
+    return table, left_out
 
 
 def _grouped(samples: Samples, column: str, labels: Sequence[str], held: Mask | None) -> Samples:

@@ -1,7 +1,6 @@
 """The lines that end a training."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from fielddaemon_models.training import Training
 NO_SKILL = "The model has no skill: it does little or no better than the mean, and its predictions carry no_skill."
 
 
-def summary(training: Training, model: Path, report: Path) -> str:
+def summary(training: Training) -> str:
     info = training.info
     unit = f" {info.unit}" if info.unit else ""
     inputs = "factors" if info.factors else "bands"
@@ -29,7 +28,6 @@ def summary(training: Training, model: Path, report: Path) -> str:
             *_test_line(info),
             *left_out_line(info.left_out),
             interval if info.has_skill else NO_SKILL,
-            f"Wrote {model} ({len(training.file) / 1024:.0f} KiB) and {report}.",
         ]
     )
 

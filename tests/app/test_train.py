@@ -67,6 +67,43 @@ def test_train_writes_a_model_a_report_and_five_lines(tmp_path):
     assert np.corrcoef(predicted.pred_n, leaves.n_pct)[0, 1] > 0.85
 
 
+def test_each_of_several_targets_gets_the_model_that_it_would_get_alone(tmp_path):
+    leaves = pd.read_csv(TOBACCO)
+    leaves.loc[:29, "n_pct"] = leaves.loc[100:, "c_pct"] = None
+    leaves.loc[:29, "450"] = None  # so the two have different bands
+    leaves.drop(columns=["n_pct", "c_pct"]).to_csv(data := tmp_path / "leaves.csv", index=False)
+    leaves[["sample_id", "n_pct", "c_pct"]].to_csv(lab := tmp_path / "lab.csv", index=False)
+    model = tmp_path / "m.onnx"
+    train = ["train", data, "--reference", lab, "--recipe", "plsr", "-o", model, "--target", "c_pct"]
+    succeeds(*train)
+    alone = predictions(model, TOBACCO)
+    done = succeeds(*train, "--target", "n_pct", "--name", "c", "--name", "n", "--unit", "", "--unit", "%")
+    assert done.stderr.count("Matched 131") == done.stderr.count("n_pct: Left out 30 rows") == 1
+    both = info(model)["models"]
+    assert [(each["name"], each["unit"], each["samples"]) for each in both] == [("c", "", 100), ("n", "%", 101)]
+    together = predictions(model, TOBACCO)
+    for end in "", "_low", "_high":
+        assert list(together[f"pred_c{end}"]) == pytest.approx(list(alone[f"pred_c_pct{end}"]))
+    assert np.corrcoef(pd.to_numeric(together.pred_n).fillna(4)[30:], leaves.n_pct[30:])[0, 1] > 0.8
+    page = Page(tmp_path / "m.html").text
+    assert page.count("Predicted against measured") == page.count(both[0]["sha256"]) == 2
+    assert "is a model of c_pct, n_pct" in refusal(*train)
+
+
+def test_a_level_that_one_target_never_had_costs_only_that_value(tmp_path):
+    random = np.random.default_rng(0)
+    days = pd.DataFrame({"soil": ["clay", "loam", "sand"] * 20, "rain": random.uniform(1, 9, 60)})
+    truth = days.rain + days.soil.map({"clay": 0, "loam": 10, "sand": 20})
+    days["a"] = truth + random.normal(0, 0.1, 60)
+    days["b"] = (2 * days.a).where(days.soil != "loam")
+    days.to_csv(data := tmp_path / "days.csv", index_label="sample_id")
+    succeeds("train", data, "--target", "a", "--target", "b", "--factors", "soil,rain", "-o", tmp_path / "m.onnx")
+    predicted, loam = predictions(tmp_path / "m.onnx", data), days.soil == "loam"
+    assert list(predicted.pred_a) == pytest.approx(list(truth), abs=0.5)
+    assert list(predicted.pred_b[~loam].astype(float)) == pytest.approx(list(2 * truth[~loam]), abs=1)
+    assert set(predicted.flags_b[loam]) == {"outside_domain"}
+
+
 def test_a_model_without_skill_is_written_and_says_so(tmp_path):
     leaves = pd.read_csv(TOBACCO)
     leaves["n_pct"] = np.random.default_rng(0).permutation(leaves.n_pct)
@@ -161,7 +198,8 @@ def test_only_the_same_targets_files_are_overwritten(tmp_path):
         (["--target", "n_pct", "--split", "campaign"], "--split campaign=VALUE"),
         (["--target", "n_pct", "--split", "campaign=T1", "--holdout", "spxy"], "only one"),
         (["--target", "n_pct", "-o", "leaves.csv"], "ending in .onnx"),
-        (["--target", "n_pct", "--target=c_pct"], "once for each target"),
+        (["--target", "n_pct", "--target=c_pct", "--unit", "%"], "once for each --target"),
+        (["--target", "n_pct", "--target", "N_pct"], "both give pred_n_pct"),
         (["--target", "n_pct", "--group", "plot", "--group", "campaign"], "--group is given more than once"),
         (["--target", "n_pct", "--holdout-share", "0.3"], "add --holdout"),
     ],

@@ -5,7 +5,7 @@ import numpy as np
 from fielddaemon.training.left_out import row_counts
 from fielddaemon.training.report.chart import Axis, Chart
 from fielddaemon.training.report.html import Cell, page, paragraph, section, shown, table
-from fielddaemon.training.report.training import (
+from fielddaemon.training.report.sections import (
     RANGE_HEADER,
     SCORE_HEADER,
     data_checks,

@@ -20,8 +20,8 @@ def page(title: str, *parts: str) -> str:
     return f"{_OPENING}{title}</title><style>{style}</style>\n<h1>{title}</h1>\n{''.join(parts)}</html>\n"
 
 
-def model_title(target: str) -> str:
-    return f"Model of {target}"
+def model_title(*targets: str) -> str:
+    return f"Model of {', '.join(targets)}"
 
 
 def title_of(path: Path) -> str | None:
@@ -29,6 +29,10 @@ def title_of(path: Path) -> str | None:
     with path.open(encoding="utf-8", errors="replace") as file:
         found = re.match(re.escape(_OPENING) + r"([^<]*)</title><style>[^<]*</style>\n<h1>\1</h1>", file.read(2**16))
     return unescape(found[1]) if found else None
+
+
+def chapter(title: str, *parts: str) -> str:
+    return f"<article><h1>{escape(title)}</h1>{''.join(parts)}</article>\n"
 
 
 def section(title: str, *parts: str) -> str:

@@ -2,31 +2,49 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 
 import numpy as np
 
 from fielddaemon.training.report.chart import Axis, Chart
-from fielddaemon.training.report.html import Cell, folded, model_title, page, paragraph, section, shown, table
+from fielddaemon.training.report.html import chapter, folded, model_title, page, paragraph, section, table
+from fielddaemon.training.report.sections import (
+    RANGE_HEADER,
+    SCORE_HEADER,
+    agreement_chart,
+    data_checks,
+    quantity,
+    range_cells,
+    score_cells,
+    thinned,
+    thinning_note,
+)
 from fielddaemon.training.samples import TrainingSet
 from fielddaemon.training.summary import NO_SKILL, left_out_line
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.grid import runs
-from fielddaemon_models.runtime.info import Scores
 from fielddaemon_models.samples.scores import scores
 from fielddaemon_models.training import Training
 
-SCORE_HEADER = ("Samples", "R²", "r", "RMSE", "MAE", "MAPE, %", "Bias", "RPD")
-RANGE_HEADER = ("R², 95% range", "RMSE, 95% range")
-_MOST_POINTS = 1500
 _MOST_GROUPS = 40
 _MOST_ROWS = 15
 # An error this many times the interval's half-width is about three standard deviations.
 _SUSPECT = 1.5
 
 
-def training_report(training: Training, chosen: TrainingSet) -> str:
-    return page(
-        model_title(training.info.target),
+def training_report(trainings: Sequence[Training], sets: Sequence[TrainingSet], file: bytes) -> str:
+    """With several targets, an overview and then a chapter for each."""
+    infos = [training.info for training in trainings]
+    parts = [_about_one_target(training, chosen, file) for training, chosen in zip(trainings, sets, strict=True)]
+    if len(infos) > 1:
+        rows = ([quantity(info), *score_cells(info.validation)] for info in infos)
+        overview = section("Cross-validated accuracy", table(("", *SCORE_HEADER), rows))
+        parts = [overview, *(chapter(info.target, part) for info, part in zip(infos, parts, strict=True))]
+    return page(model_title(*(info.target for info in infos)), *parts)
+
+
+def _about_one_target(training: Training, chosen: TrainingSet, file: bytes) -> str:
+    parts = (
         _verdict(training),
         *(paragraph(line, "warning") for line in left_out_line(training.info.left_out)),
         _accuracy(training),
@@ -36,26 +54,9 @@ def training_report(training: Training, chosen: TrainingSet) -> str:
         _inputs(training),
         _trials(training),
         _mislabelled(training),
-        _provenance(training),
+        _provenance(training, file),
     )
-
-
-def score_cells(each: Scores) -> list[Cell]:
-    return [each.samples, each.r2, each.r, each.rmse, each.mae, each.mape, each.bias, each.rpd]
-
-
-def range_cells(each: Scores) -> list[Cell]:
-    return [ends and " to ".join(map(shown, ends)) for ends in (each.r2_range, each.rmse_range)]
-
-
-def data_checks(chosen: TrainingSet) -> str:
-    """The repeats that were found, and every row that was left out."""
-    parts = [paragraph(chosen.repeats)] if chosen.repeats else []
-    for each in chosen.left_out:
-        parts.append(paragraph(each.notice))
-        if len(each.names) > 1:
-            parts.append(folded(f"All {len(each.names)} rows", table((), ([name] for name in each.names))))
-    return section("Checks of the data", *parts) if parts else ""
+    return "".join(parts)
 
 
 def _verdict(training: Training) -> str:
@@ -98,11 +99,8 @@ def _accuracy(training: Training) -> str:
 def _agreement(training: Training) -> str:
     y, predicted, half = training.samples.y, training.predicted, training.half_width
     test, test_predicted = training.test_samples, training.test_predicted
-    span = np.concatenate([y, predicted] + ([test.y, test_predicted] if test and test_predicted is not None else []))
-    chart = Chart(Axis(f"Measured {_quantity(training)}", span), Axis("Predicted", span), 560, 540)
-    drawn = thinned(len(y))
-    chart.segments(y[drawn], (predicted - half)[drawn], y[drawn], (predicted + half)[drawn], "whisker")
-    chart.segments(span.min(), span.min(), span.max(), span.max(), "guide")
+    others = [test.y, test_predicted] if test and test_predicted is not None else []
+    chart = agreement_chart(quantity(training.info), y, predicted, predicted - half, predicted + half, others)
     _samples(chart, training, y, predicted)
     if test and test_predicted is not None:
         drawn = thinned(len(test.y))
@@ -113,14 +111,14 @@ def _agreement(training: Training) -> str:
         paragraph(
             "Each sample as predicted by a model that had not seen it, with its 95% interval. Orange ones look "
             f"mislabelled{'; green ones are the test set' if test else ''}. Point at one for its name."
-            + (f" An even selection of {_MOST_POINTS} or fewer is drawn." if len(y) > _MOST_POINTS else "")
+            + thinning_note(len(y))
         ),
     )
 
 
 def _residuals(training: Training) -> str:
     errors = training.predicted - training.samples.y
-    axis = Axis(f"Predicted minus measured {_quantity(training)}", np.r_[errors, -errors])
+    axis = Axis(f"Predicted minus measured {quantity(training.info)}", np.r_[errors, -errors])
     if not training.samples.groups:
         along = Axis("Predicted", training.predicted)
         chart = Chart(along, Axis("Predicted minus measured", np.r_[errors, -errors]), 860, 300)
@@ -206,30 +204,22 @@ def _mislabelled(training: Training) -> str:
     )
 
 
-def _provenance(training: Training) -> str:
+def _provenance(training: Training, file: bytes) -> str:
     info = training.info
     facts = {
         "Recipe": info.recipe["name"],
         "Seed": str(info.seed),
         "SHA-256 of the training numbers": info.data_sha256,
-        "SHA-256 of the model file": hashlib.sha256(training.file).hexdigest(),
+        "SHA-256 of the model file": hashlib.sha256(file).hexdigest(),
         "Versions": ", ".join(f"{name} {version}" for name, version in info.versions.items()),
     }
     return section("To repeat this", table((), facts.items()))
-
-
-def _quantity(training: Training) -> str:
-    return training.info.target + (f", {training.info.unit}" if training.info.unit else "")
 
 
 def _suspects(training: Training) -> Indices:
     """Worst first."""
     excess = np.abs(training.predicted - training.samples.y) / (training.half_width + 1e-300)
     return np.argsort(-excess)[: np.count_nonzero(excess > _SUSPECT)]
-
-
-def thinned(count: int) -> Indices:
-    return np.arange(0, count, 1 + (count - 1) // _MOST_POINTS)
 
 
 def _samples(chart: Chart, training: Training, x: Floats, y: Floats) -> None:

@@ -13,7 +13,7 @@ from fielddaemon_models.arrays import Floats, Mask
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.grid import WIDEST_STEP_NM, Resampler
 from fielddaemon_models.runtime.info import INFO_KEY, OUTPUTS, ModelInfo, numbered, read_info
-from fielddaemon_models.runtime.names import located
+from fielddaemon_models.runtime.names import located, result_columns
 from fielddaemon_models.runtime.session import Session, damaged
 
 LARGEST_FILE = 128 * 2**20
@@ -119,7 +119,7 @@ class Model:
 
     def __init__(self, file: ModelFile, position: int, info: ModelInfo) -> None:
         self.file, self.position, self.info, self.sha256 = file, position, info, file.sha256
-        self.columns = tuple(f"pred_{info.name}{end}" for end in ("", "_low", "_high"))
+        self.columns = result_columns(info.name)
         self.tensors = [numbered(name, position) for name in OUTPUTS]
         self._reads = info.columns_read
 

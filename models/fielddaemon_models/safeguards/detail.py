@@ -17,6 +17,8 @@ from fielddaemon_models.arrays import Floats, Indices, in_16_bits, in_32_bits
 from fielddaemon_models.graph.tensor import Values, alongside, dot_rows
 from fielddaemon_models.numerics.folds import held_out_masks
 
+# Turns a disturbance into the square of the interval's reach.
+DISTURBANCE_WEIGHT = 3.0
 _COMPONENTS = 32
 _ROWS_EXAMINED = 600
 _WIDEST_SCALE_NM = 100.0
@@ -31,12 +33,12 @@ _FOLDS = 5
 
 
 class Signs(NamedTuple):
-    """One column each."""
-
-    # The variance that the remainder adds to the value, beyond what it adds for training spectra.
+    # The variance that the remainder adds to each of the model's values, beyond what it adds for training spectra.
     disturbance: Values
     # The mean square of the standardised principal scores, where 1 is what 19 training spectra in 20 keep below.
     strangeness: Values
+    # The share of the finest detail that was taken out as noise.
+    filtered: Values = 0
 
 
 class _Components:
@@ -97,8 +99,8 @@ class Detail:
             components = _Components(spectra[~held][examined], count)
             scores, remainder = components.split(spectra[held])
             distance[held], energy[held] = components.distance(scores), self._energy(remainder)
-        self._sensitivity = in_32_bits(self._probe(spectra, predict, np.random.default_rng(seed)))[:, None]
-        self._usual_disturbance = float(np.quantile(energy @ self._sensitivity, _USUAL))
+        self._sensitivity = in_32_bits(self._probe(spectra, predict, np.random.default_rng(seed)))
+        self._usual_disturbance = np.quantile(energy @ self._sensitivity, _USUAL, axis=0)
         self._usual_distance = float(np.quantile(distance, _USUAL)) + 1e-30
         # The two finest scales are the first three quarters of the coefficients.
         self._remainder_variance = float(np.median(energy[:, : 1 + 3 * len(grid) // 4].mean(axis=1))) + 1e-30
@@ -115,7 +117,7 @@ class Detail:
         removed = noise / (noise + self._remainder_variance)
         # The filter takes signal away with the noise, so the disturbance falls more slowly than the noise does.
         disturbance = self._disturbance(self._energy(remainder)) * np.sqrt(1 - removed)
-        return spectra - in_scores - remainder * removed, Signs(disturbance, strangeness)
+        return spectra - in_scores - remainder * removed, Signs(disturbance, strangeness, removed)
 
     def _disturbance(self, energy: Values) -> Values:
         return np.maximum(energy @ self._sensitivity - self._usual_disturbance, 0)
@@ -142,6 +144,6 @@ class Detail:
             inside = windows == np.arange(windows[-1] + 1)[:, None, None]
             waves = np.kron(random.choice([-1, 1], (_PROBES, count)) * inside, wavelet / len(wavelet) ** 0.5)
             waves = np.pad(waves, [(0, 0), (0, 0), (0, spectra.shape[1] - waves.shape[2])])
-            moved = predict(np.vstack(probed + size * waves)).reshape(-1, _PROBES) - before.T
-            sensitivities.append((np.mean(moved**2, axis=1) / size**2 / np.bincount(windows))[windows])
+            moved = predict(np.vstack(probed + size * waves)).reshape(-1, *before.shape) - before
+            sensitivities.append((np.mean(moved**2, axis=1) / size**2 / np.bincount(windows)[:, None])[windows])
         return np.concatenate(sensitivities)

@@ -29,18 +29,18 @@ _FACTOR_MARGIN, _FEW_SAMPLES_MARGIN = 0.25, 5.0
 class SpectralDomain:
     """Splits a spectrum into its brightness and its shape, and compares each with the training spectra's."""
 
-    def __init__(self, x: Floats, grid: Floats, brightness_follows: bool = True) -> None:
-        """With `brightness_follows`, training spectra that vary more in brightness allow more."""
+    def __init__(self, x: Floats, grid: Floats, curated: bool = False) -> None:
+        """A `curated` set holds no mistakes, and is so varied that its extremes of brightness must allow nothing more."""
         x = x[:: 1 + len(x) // _ROWS_EXAMINED]
         self._binning = binning_filter(grid, _BIN_NM)
-        spectra = _without_strays(self._binned(x))
+        spectra = self._binned(x) if curated else _without_strays(self._binned(x))
         typical = np.maximum(np.median(spectra, axis=0), 0) + 1e-9
         # Brightness is read where samples differ least: for leaves, the near-infrared plateau.
         steadiness = (np.median(np.abs(spectra / typical - 1), axis=0) + 0.01) ** -4
         self._meter = in_32_bits(steadiness / steadiness.sum() / typical)[:, None]
         brightness, shapes = self._split(spectra)
         self._darkest, self._brightest = _BRIGHTNESS_ALLOWED
-        if brightness_follows:
+        if not curated:
             self._darkest = _lowest_allowed(brightness[:, 0], self._darkest)
             self._brightest = 1 / _lowest_allowed(1 / brightness[:, 0], 1 / self._brightest)
         lit = self._lighting(brightness)[:, 0] <= 1

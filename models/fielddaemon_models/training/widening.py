@@ -11,14 +11,14 @@ import numpy as np
 from fielddaemon_models.arrays import Floats
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.numerics.folds import held_out_masks
-from fielddaemon_models.safeguards.detail import Detail, Signs
+from fielddaemon_models.safeguards.detail import DISTURBANCE_WEIGHT, Detail, Signs
 from fielddaemon_models.safeguards.domain import SpectralDomain
 from fielddaemon_models.safeguards.second_opinion import SecondOpinion
 from fielddaemon_models.samples import Samples
 from fielddaemon_models.training.predictor import Predictor
 
 # Each turns a squared sign of error into a squared half-width.
-_DISTURBANCE_WEIGHT, _DISAGREEMENT_WEIGHT, _BRIGHTNESS_WEIGHT = 3.0, 1.5, 4.0
+_DISAGREEMENT_WEIGHT, _BRIGHTNESS_WEIGHT = 1.5, 4.0
 # On another laboratory's leaves, the half-width gains this share of the value and of the two opinions' difference.
 _ELSEWHERE_SHARE, _ELSEWHERE_DISAGREEMENT = 0.48, 0.7
 # Very strange leaves are more often far above their value than far below it, so that gain grows up to this much upward.
@@ -86,7 +86,7 @@ class Widening:
         size = np.minimum(np.maximum(size, self._spread), _LARGEST_SIZE * self._spread)
         elsewhere = _ELSEWHERE_SHARE**2 * size * size + _ELSEWHERE_DISAGREEMENT**2 * disagreement
         spoiling = (
-            _DISTURBANCE_WEIGHT * signs.disturbance
+            DISTURBANCE_WEIGHT * signs.disturbance
             + _DISAGREEMENT_WEIGHT * np.maximum(disagreement - self._usual_disagreement, 0)
             + _BRIGHTNESS_WEIGHT
             * self._brightness_sensitivity

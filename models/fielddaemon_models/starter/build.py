@@ -171,7 +171,7 @@ def starter_file(models: Sequence[GroupModel], studies: Sequence[Study]) -> byte
                 target=trait,
                 unit=unit,
                 kind="starter",
-                origin=f"The starter, from {len(measured)} leaves of {len(own)} public studies and from simulated leaves.",
+                origin=f"The starter, from {len(own)} public studies and from simulated leaves.",
                 wavelengths=INPUT_NM.tolist(),
                 reads=stretches(reads),
                 widest_useful=USEFUL_WIDTH * model.spread[column],

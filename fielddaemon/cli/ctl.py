@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from fielddaemon.errors import UserError
 from fielddaemon.station.interfaces.control.client import ask
 from fielddaemon.station.settings.file import read_state_dir
+from fielddaemon_models.runtime.names import is_built_in
 
 SUMMARY = "Tell a running station what to do, and wait for the outcome."
 DEFAULT_CONFIG = Path("station.toml")
@@ -138,7 +139,7 @@ def _parser() -> argparse.ArgumentParser:
     command(
         "load",
         "Use a model from now on, in place of any of the same name, if it passes its self-test.",
-        takes("path", type=_absolute, metavar="MODEL"),
+        takes("path", type=_model, metavar="MODEL"),
     )
     command("unload", "Stop using the model of that name.", takes("name"))
     command(
@@ -165,6 +166,10 @@ def _parser() -> argparse.ArgumentParser:
 def _absolute(path: str) -> str:
     """The station has another working folder."""
     return str(Path(path).absolute())
+
+
+def _model(written: str) -> str:
+    return written if is_built_in(written) else _absolute(written)
 
 
 def _reading(text: str) -> float:

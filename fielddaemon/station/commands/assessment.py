@@ -45,7 +45,7 @@ class Assessment:
     def tone(self) -> Tone:
         if self.estimates.withheld and not self.measure_again:
             return "withheld"
-        return "doubtful" if set(self.estimates.flags) - {"no_skill"} else "accepted"
+        return "doubtful" if set(self.estimates.flags) - {"no_skill", *self.estimates.minor_flags} else "accepted"
 
 
 def assess(

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from itertools import islice
-from statistics import fmean
-from typing import TYPE_CHECKING
+from statistics import fmean, pstdev
+from typing import TYPE_CHECKING, NamedTuple
 
 from fielddaemon.station.journal.samples import read_sample
 from fielddaemon.station.journal.store import JournalReader
@@ -33,6 +33,33 @@ def _rms(errors: Sequence[float]) -> float:
     return math.hypot(*errors) / math.sqrt(len(errors))
 
 
+class _Pair(NamedTuple):
+    value: float
+    reading: float
+    interval_width: float | None
+
+
+def _usual_rmse(model: "Model", pairs: Sequence[_Pair]) -> float:
+    """What its validation or else its intervals promise. With neither, it should match guessing the readings' mean."""
+    if model.info.validation:
+        return model.info.validation.rmse
+    if widths := [each.interval_width for each in pairs if each.interval_width is not None]:
+        return _rms(widths) / (2 * 1.96)
+    # The lesser, since a jump in the meter or in the model inflates its own spread.
+    return min(pstdev(each.reading for each in pairs), pstdev(each.value for each in pairs))
+
+
+def _agreement(model: "Model", pairs: Sequence[_Pair]) -> Agreement:
+    errors = [each.value - each.reading for each in pairs]
+    return Agreement(
+        model=model.info.name,
+        samples=len(errors),
+        bias=round(fmean(errors), 3),
+        rmse=round(_rms(errors), 3),
+        agrees=agrees(errors, _usual_rmse(model, pairs)),
+    )
+
+
 class MeterComparison:
     """Worked out from the journal, so that undoing and restarting need no bookkeeping."""
 
@@ -45,7 +72,7 @@ class MeterComparison:
     def status(self) -> list[Agreement]:
         if not (models := [model for model in self._models.loaded if self._predicts_the_meter(model)]):
             return []
-        moment = self._journal.last_seq("event"), self._journal.last_seq("result"), [each.sha256 for each in models]
+        moment = self._journal.last_seq("event"), self._journal.last_seq("result"), [each.key for each in models]
         if moment != self._known[0]:
             self._known = moment, self._compare(models)
         return self._known[1]
@@ -65,7 +92,7 @@ class MeterComparison:
         return info.unit.casefold() == unit or (info.target.casefold() in ("meter_value", unit) and not info.unit)
 
     def _compare(self, models: Sequence["Model"]) -> list[Agreement]:
-        errors: dict[str, list[float]] = {model.info.name: [] for model in models}
+        pairs: dict[str, list[_Pair]] = {model.info.name: [] for model in models}
         seen: set[str] = set()
         for entry in islice(self._journal.entries("meter", newest_first=True, data=False), _MOST_READINGS):
             if len(seen) == RUNNING_SAMPLES:
@@ -76,17 +103,8 @@ class MeterComparison:
             sample = read_sample(self._journal, entry.about)
             if sample.standing and sample.meter.get("meter_unit") == self._settings.unit:
                 for model in models:
-                    name, value = model.info.name, sample.result.get(model.columns[0])
+                    name, (value, low, high) = model.info.name, map(sample.result.get, model.columns)
                     if value is not None and sample.result[f"model_{name}"] == model.sha256:
-                        errors[name].append(value - sample.meter["meter_value"])
-        return [
-            Agreement(
-                model=model.info.name,
-                samples=len(own),
-                bias=round(fmean(own), 3),
-                rmse=round(_rms(own), 3),
-                agrees=agrees(own, model.info.validation.rmse if model.info.validation else math.inf),
-            )
-            for model in models
-            if (own := errors[model.info.name])
-        ]
+                        width = None if low is None or high is None else high - low
+                        pairs[name].append(_Pair(value, sample.meter["meter_value"], width))
+        return [_agreement(model, own) for model in models if (own := pairs[model.info.name])]

@@ -1,45 +1,56 @@
-"""Which models the station uses: those in station.toml, as changed by `load` and `unload`."""
+"""Which models the station uses: those in station.toml, as changed by `load`, `unload` and `replace`."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.messages import ModelStatus
 from fielddaemon_models.errors import ModelError
+from fielddaemon_models.runtime.names import is_built_in
 
 if TYPE_CHECKING:
-    from fielddaemon_models.runtime import Model
+    from fielddaemon_models.runtime import Model, ModelFile
 
 log = logging.getLogger(__name__)
 
-
-def open_model(path: Path) -> "Model":
-    """Runs its self-test too."""
-    from fielddaemon_models.runtime import Model  # a station that only collects saves onnxruntime's memory
-
-    return Model.load(path)
+# For one name, as the journal remembers it. First the hash of the chosen file, or None for no model. Then what
+# station.toml gave at the time. Then, for each `replace`, oldest first, the hash before it, or None for station.toml's.
+Choice = list[str | None]
 
 
-def add_model(models: Sequence["Model"], model: "Model", path: Path) -> list["Model"]:
-    for other in models:
+def _open(written: str | Path, beside: Sequence["Model"]) -> list["Model"]:
+    """Runs the self-tests too."""
+    from fielddaemon_models.runtime import load_models  # a station that only collects saves onnxruntime's memory
+
+    return load_models(written, beside)
+
+
+def add_models(models: Sequence["Model"], written: str | Path) -> list["Model"]:
+    """With all that a path, `starter` or a name with `:T` gives."""
+    added = _open(written, models)
+    _check_names(models, added, str(written))
+    return [*models, *added]
+
+
+def open_models(listed: Sequence[str | Path]) -> list["Model"]:
+    models: list[Model] = []
+    for written in listed:
+        models = add_models(models, written)
+    return models
+
+
+def _check_names(models: Sequence["Model"], added: Sequence["Model"], source: str) -> None:
+    for model, other in product(added, models):
         if set(model.columns) & set(other.columns):
             raise UserError(
-                f"{path} is named {model.info.name}, which clashes with the model {other.info.name}: "
-                "list each file once, or train one again with another --name."
+                f"{source} gives {model.info.name}, which clashes with the model {other.info.name}: "
+                "list each value once, with :T to pick one of a file's, or train one again with another --name."
             )
-    return [*models, model]
-
-
-def open_models(paths: Sequence[Path]) -> list["Model"]:
-    models: list[Model] = []
-    for path in paths:
-        models = add_model(models, open_model(path), path)
-    return models
 
 
 class Memory(Protocol):
@@ -50,47 +61,105 @@ class Memory(Protocol):
 
 
 class ModelRegistry:
-    """A `load` or `unload` holds until station.toml gives a different file for that name."""
+    """A change holds until station.toml gives a different file for that name."""
 
-    def __init__(self, paths: Sequence[Path], state_dir: Path, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, listed: Sequence[str | Path], state_dir: Path, memory: Memory) -> None:
+        self._listed, self._memory = listed, memory
         self._folder = state_dir / "models"
-        self.loaded = open_models(paths)  # replaced as a whole, for other threads
+        self.loaded = open_models(listed)  # replaced as a whole, for other threads
         self.lost: list[ModelStatus] = []  # loaded ones whose copy cannot be used; no other stands in for them
-        self._configured = {model.info.name: model.sha256 for model in self.loaded}
-        # By name: the chosen file's hash, or None for no model; and the hash that station.toml gave at the time.
-        remembered: dict[str, list[str | None]] = memory.recall("models") or {}
-        self._choices = {name: pair for name, pair in remembered.items() if pair[1] == self._configured.get(name)}
+        # A built-in model goes by its name, so that an upgrade of fielddaemon drops no choice.
+        self._configured = {
+            model.info.name: model.file.source if is_built_in(model.file.source) else model.sha256
+            for model in self.loaded
+        }
+        remembered: dict[str, Choice] = memory.recall("models") or {}
+        self._choices = {name: each for name, each in remembered.items() if each[1] == self._configured.get(name)}
         if self._choices != remembered:
             memory.remember("models", self._choices)
-        for name, (chosen, _) in self._choices.items():
-            self.loaded = self._without(name)
+        for name, (chosen, *_) in self._choices.items():
             if chosen and (model := self._open_copy(name, chosen)):
-                self.loaded = add_model(self.loaded, model, self._copy(chosen))
+                self.loaded = self._with([model])
+                continue
+            self.loaded = self._without(name)
+            if chosen:
+                problem = (
+                    f"The station's copy of the model {name} is missing or damaged: load the model again, or unload it."
+                )
+                log.warning(problem)
+                self.lost.append(ModelStatus(name=name, unit="", sha256=chosen, problem=problem))
 
-    def load(self, path: Path) -> str:
+    def load(self, written: str | Path) -> str:
         """Returns a sentence that says what it did."""
-        model = open_model(path)
-        name, others = model.info.name, self._without(model.info.name)
-        outcome = "replaces the earlier model" if len(others) < len(self.loaded) else "is loaded"
-        models = add_model(others, model, path)
-        self._keep(path, model.sha256)
-        self._choose(name, model.sha256, models)
-        return f"{name} ({model.sha256[:12]}) passed its self-test, and {outcome}."
+        added = _open(written, self.loaded)
+        names, models = [model.info.name for model in added], self._with(added)
+        outcome = "replaces the earlier model" if len(models) < len(self.loaded) + len(added) else "is loaded"
+        self._keep(file := added[0].file)
+        self._choose(self._choices | {name: [file.sha256, self._configured.get(name)] for name in names}, models, names)
+        subject = names[0] if len(names) == 1 else f"The file of {', '.join(names)}"
+        return f"{subject} ({file.sha256[:12]}) passed its self-test, and {outcome}."
 
     def unload(self, name: str) -> None:
-        if len(others := self._without(name)) == len(self.loaded) and all(each.name != name for each in self.lost):
-            raise UserError(f"No model is named {name}: see their names in the status.")
-        self._choose(name, None, others)
+        if all(each.name != name for each in self.lost):
+            self.named(name)
+        self._choose(self._choices | {name: [None, self._configured.get(name)]}, self._without(name), [name])
+
+    def named(self, name: str) -> "Model":
+        if model := next((each for each in self.loaded if each.info.name == name), None):
+            return model
+        raise UserError(f"No model is named {name}: see their names in the status.")
+
+    def replace(self, name: str, content: bytes) -> "Model":
+        """Use the value of that name in a file made on the station, until `take_back`, `load` or `unload`."""
+        from fielddaemon_models.runtime import ModelFile
+
+        self.named(name)
+        model = ModelFile(content, "The new model").named(name)
+        before, configured, *earlier = self._choices.get(name, [None, self._configured.get(name)])
+        self._keep(model.file)
+        choice = [model.sha256, configured, *earlier, before]
+        self._choose(self._choices | {name: choice}, self._with([model]), [name])
+        return model
+
+    def is_replaced(self, name: str) -> bool:
+        return len(self._choices.get(name, ())) > 2
+
+    def original(self, name: str) -> "Model":
+        """The model as it was before any `replace`. Its bytes are in `file.content`."""
+        return self._earlier(name, self._choices[name][2]) if self.is_replaced(name) else self.named(name)
+
+    def take_back(self, name: str) -> "Model":
+        """Undo the last `replace`, and return the model that is then in use."""
+        if not self.is_replaced(name):
+            raise UserError(f"The model {name} has not been changed on this station, so there is nothing to take back.")
+        _, configured, *earlier, before = self._choices[name]
+        model, choices = self._earlier(name, before), self._choices | {name: [before, configured, *earlier]}
+        if before is None:
+            del choices[name]
+        self._choose(choices, self._with([model]), [name])
+        return model
+
+    def _earlier(self, name: str, sha256: str | None) -> "Model":
+        if sha256:
+            model = self._open_copy(name, sha256)
+        else:
+            configured = (each for written in self._listed for each in _open(written, self.loaded))
+            model = next((each for each in configured if each.info.name == name), None)
+        if not model:
+            raise UserError(f"The earlier model {name} is missing or damaged: load it again.")
+        return model
 
     def _open_copy(self, name: str, sha256: str) -> "Model | None":
         with suppress(ModelError, OSError):
-            if (model := open_model(self._copy(sha256))).sha256 == sha256:
-                return model
-        problem = f"The station's copy of the model {name} is missing or damaged: load the model again, or unload it."
-        log.warning(problem)
-        self.lost.append(ModelStatus(name=name, unit="", sha256=sha256, problem=problem))
+            if (file := _open(self._copy(sha256), self.loaded)[0].file).sha256 == sha256:
+                return file.named(name)
         return None
+
+    def _with(self, added: Sequence["Model"]) -> list["Model"]:
+        """Each takes the place of the model of its name, or else comes last."""
+        by_name = {model.info.name: model for model in added}
+        _check_names([each for each in self.loaded if each.info.name not in by_name], added, added[0].file.source)
+        return list(({model.info.name: model for model in self.loaded} | by_name).values())
 
     def _without(self, name: str) -> list["Model"]:
         return [model for model in self.loaded if model.info.name != name]
@@ -98,18 +167,16 @@ class ModelRegistry:
     def _copy(self, sha256: str) -> Path:
         return self._folder / f"{sha256}.onnx"
 
-    def _keep(self, path: Path, sha256: str) -> None:
+    def _keep(self, model_file: "ModelFile") -> None:
         """The original may be on a stick that is about to be pulled."""
         draft = self._copy("draft")
         try:
             self._folder.mkdir(exist_ok=True)
             with draft.open("wb") as file:
-                file.write(path.read_bytes())
+                file.write(model_file.content)
                 file.flush()
                 os.fsync(file.fileno())
-            if hashlib.sha256(draft.read_bytes()).hexdigest() != sha256:
-                raise UserError(f"{path} changed while it was read: load it again.")
-            draft.replace(self._copy(sha256))
+            draft.replace(self._copy(model_file.sha256))
             if os.name == "posix":
                 folder = os.open(self._folder, os.O_RDONLY)
                 os.fsync(folder)
@@ -117,8 +184,7 @@ class ModelRegistry:
         except OSError as error:
             raise UserError(f"Cannot keep the model in {self._folder} ({error.strerror}): make room there.") from error
 
-    def _choose(self, name: str, sha256: str | None, models: list["Model"]) -> None:
-        choices = self._choices | {name: [sha256, self._configured.get(name)]}
+    def _choose(self, choices: dict[str, Choice], models: list["Model"], changed: Sequence[str]) -> None:
         self._memory.remember("models", choices)
         self._choices, self.loaded = choices, models
-        self.lost = [each for each in self.lost if each.name != name]
+        self.lost = [each for each in self.lost if each.name not in changed]

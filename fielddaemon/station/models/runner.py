@@ -17,14 +17,31 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# These flags speak of one trait or of the instrument, and may come with every leaf.
+_OF_ONE_VALUE = frozenset({"wide_interval", "not_covered"})
+
 
 @dataclass
 class Estimates:
     fields: dict[str, Any] = field(default_factory=dict)  # for the result message
     flags: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)  # one phrase a model, for the operator
-    withheld: bool = False  # by any model
     outside_domain: set[int] = field(default_factory=set)  # the positions that are so for any model, from 1
+    # By a file's hash: whether each of its values was given, and that value's flags.
+    _outcomes: dict[str, list[tuple[bool, Sequence[str]]]] = field(default_factory=dict)
+
+    @property
+    def withheld(self) -> bool:
+        """Whether some file gave none of its values."""
+        return any(not any(given for given, _ in values) for values in self._outcomes.values())
+
+    @property
+    def minor_flags(self) -> set[str]:
+        """Those that are no reason to doubt the leaf, since their file has other values without them."""
+        for values in self._outcomes.values():
+            if all(_OF_ONE_VALUE.intersection(flags) for _, flags in values):
+                return set()
+        return set(_OF_ONE_VALUE)
 
     def add(self, model: "Model", predicted: "Predictions") -> None:
         """The first row is the answer. Any others are the positions behind it."""
@@ -35,18 +52,20 @@ class Estimates:
             self.withhold(model, *predicted.flags[int(withheld.argmax())])
             return
         name, flags = model.info.name, predicted.flags[0]
-        numbers = [float(column[0]) for column in (predicted.value, predicted.low, predicted.high)]
-        self.fields.update(zip(model.columns, numbers, strict=True))
+        columns = (predicted.value, predicted.low, predicted.high) if model.info.has_interval else (predicted.value,)
+        numbers = [float(column[0]) for column in columns]
+        self.fields.update(zip(model.columns, numbers, strict=False))
         if len(parts := predicted.value[1:]) > 1:
             self.fields[f"spread_{name}"] = float(parts.std(ddof=1))
-        value, low, high = (f"{number:.4g}" for number in numbers)
-        self._describe(model, f"{name} {value} {model.info.unit}".strip() + f" ({low} to {high})", flags)
+        value, *ends = (f"{number:.4g}" for number in numbers)
+        interval = f" ({' to '.join(ends)})" if ends else ""
+        self._describe(model, f"{name} {value} {model.info.unit}".strip() + interval, flags)
 
     def withhold(self, model: "Model", *flags: str) -> None:
-        self.withheld = True
         self._describe(model, f"{model.info.name} withheld", flags)
 
     def _describe(self, model: "Model", words: str, flags: Sequence[str]) -> None:
+        self._outcomes.setdefault(model.sha256, []).append((model.columns[0] in self.fields, flags))
         self.fields |= {f"flags_{model.info.name}": ";".join(flags), f"model_{model.info.name}": model.sha256}
         self.flags += [flag for flag in flags if flag not in self.flags]
         self.words.append(", ".join([words, *flags]))
@@ -56,7 +75,7 @@ class ModelRunner:
     def __init__(self, models: Callable[[], Sequence["Model"]], has_panel: bool) -> None:
         self._models = models
         self._has_panel = has_panel
-        self._problems: dict[str, str | None] = {}
+        self._problems: dict[tuple[str, str], str | None] = {}
 
     def status(self) -> list[ModelStatus]:
         return [
@@ -64,7 +83,7 @@ class ModelRunner:
                 name=model.info.name,
                 unit=model.info.unit,
                 sha256=model.sha256,
-                problem=self._problems.get(model.sha256),
+                problem=self._problems.get(model.key),
             )
             for model in self._models()
         ]
@@ -93,27 +112,54 @@ class ModelRunner:
         groups = [[Curve.mean(positions), *positions] if len(positions) > 1 else positions for positions in samples]
         plain = [curve for group in groups for curve in group]
         rows = list(starmap(slice, pairwise(accumulate(map(len, groups), initial=0))))
-        for model in self._for_spectra():
-            predicted, flag = None, "needs_panel_file"
-            if panel or not model.info.panel_calibrated:
-                curves = [each.times(panel) for each in plain] if panel and model.info.panel_calibrated else plain
-                try:
-                    predicted = model.predict(np.array([each.values for each in curves]), curves[0].wavelengths)
-                    self._note(model, None)
-                except Exception as error:  # no fault in a model may cost the measurement
-                    self._note(model, str(error))
-                    flag = "not_covered" if isinstance(error, ModelError) else "model_failed"
+        models = self._for_spectra()
+        together: dict[tuple[str, bool], list[Model]] = {}
+        for model in models:
+            together.setdefault((model.sha256, model.info.panel_calibrated), []).append(model)
+        outcomes = {
+            model: each for alike in together.values() for model, each in self._run(alike, plain, panel).items()
+        }
+        for model in models:
             for estimates, own in zip(answers, rows, strict=True):
-                if predicted:
-                    estimates.add(model, predicted[own])
+                if isinstance(outcome := outcomes[model], str):
+                    estimates.withhold(model, outcome)
                 else:
-                    estimates.withhold(model, flag)
+                    estimates.add(model, outcome[own])
         return answers
+
+    def _run(
+        self, models: Sequence["Model"], curves: Sequence[Curve], panel: Curve | None
+    ) -> dict["Model", "Predictions | str"]:
+        """Values of one file, in one run of its graph. A value that cannot be had gets the flag that says why."""
+        if models[0].info.panel_calibrated:
+            if not panel:
+                return dict.fromkeys(models, "needs_panel_file")
+            curves = [each.times(panel) for each in curves]
+        outcomes: dict[Model, Predictions | str] = {}
+        wavelengths = curves[0].wavelengths
+        for model in models:
+            try:
+                model.check_covers(wavelengths)
+            except ModelError as error:
+                self._note(model, str(error))
+                outcomes[model] = "not_covered"
+        if not (covered := [model for model in models if model not in outcomes]):
+            return outcomes
+        problem = None
+        try:
+            predicted = models[0].file.predict(covered, np.array([each.values for each in curves]), wavelengths)
+            outcomes.update(zip(covered, predicted, strict=True))
+        except Exception as error:  # no fault in a model may cost the measurement
+            problem = str(error)
+            outcomes.update(dict.fromkeys(covered, "model_failed"))
+        for model in covered:
+            self._note(model, problem)
+        return outcomes
 
     def _for_spectra(self) -> list["Model"]:
         return [model for model in self._models() if not model.info.factors]
 
     def _note(self, model: "Model", problem: str | None) -> None:
-        if problem and problem != self._problems.get(model.sha256):
+        if problem and problem != self._problems.get(model.key):
             log.warning(problem)
-        self._problems[model.sha256] = problem
+        self._problems[model.key] = problem

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 from fielddaemon.station.settings.file import resolve_path
+from fielddaemon_models.runtime.names import is_built_in
 
 
 class Section(BaseModel):
@@ -18,6 +19,11 @@ class Section(BaseModel):
 
 def _from_the_file(written: object, info: ValidationInfo) -> Path:
     return written if isinstance(written, Path) else resolve_path(written, info.context or Path())
+
+
+def _built_in_first(written: object, info: ValidationInfo) -> Path:
+    """`starter` is no file beside station.toml, so it stays as it is written."""
+    return Path(written) if isinstance(written, str) and is_built_in(written) else _from_the_file(written, info)
 
 
 def _credential_first(written: object, info: ValidationInfo) -> Path:
@@ -44,6 +50,7 @@ def is_loopback(host: str) -> bool:
 
 
 ConfigPath = Annotated[Path, BeforeValidator(_from_the_file)]
+ModelPath = Annotated[Path, BeforeValidator(_built_in_first)]
 SecretPath = Annotated[Path, BeforeValidator(_credential_first)]
 Host = Annotated[str, AfterValidator(_bare_host)]
 Port = Annotated[int, Field(ge=1, le=65535)]

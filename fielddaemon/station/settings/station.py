@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.settings.base import ConfigPath, Section
+from fielddaemon.station.settings.base import ConfigPath, ModelPath, Section
 from fielddaemon.station.settings.file import read_toml
 from fielddaemon.station.settings.mqtt import MqttSettings
 from fielddaemon.station.settings.sections import (
@@ -25,7 +25,7 @@ from fielddaemon.station.settings.sections import (
 class StationSettings(Section):
     station: str
     state_dir: ConfigPath
-    models: list[ConfigPath] = Field(default_factory=list)
+    models: list[ModelPath] = Field(default_factory=list)
     trust_clock: bool = False  # for a computer with a clock battery
     spectrometer: SpectrometerSettings | None = None
     folder: FolderSettings | None = None

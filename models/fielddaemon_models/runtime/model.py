@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
@@ -46,10 +46,15 @@ def read_model_file(path: Path) -> bytes:
         raise ModelError(f"Cannot read the model {path} ({error.strerror}): check the path.") from error
 
 
-def load_models(written: str | Path) -> list["Model"]:
-    """All the models of a file or of `starter`, or the one that `FILE.onnx:T` or `starter:T` names."""
+def load_models(written: str | Path, beside: Iterable["Model"] = ()) -> list["Model"]:
+    """All the models of a file or of `starter`, or the one that `FILE.onnx:T` or `starter:T` names.
+
+    A file that one of the models `beside` has open is shared, which saves its memory and a run of its graph.
+    """
     path, name = located(written)
-    file = ModelFile(read_model_file(path), str(written).removesuffix(f":{name}"))
+    content = read_model_file(path)
+    file = next((model.file for model in beside if model.file.content == content), None)
+    file = file or ModelFile(content, str(written).removesuffix(f":{name}"))
     return file.models if name is None else [file.named(name)]
 
 
@@ -59,6 +64,7 @@ class ModelFile:
     def __init__(self, content: bytes, source: str = "The model") -> None:
         """Open a file's bytes and run its self-tests. `source` names it in errors."""
         self.source, self.session = source, Session(content, source)
+        self.content = content  # onnxruntime holds on to it anyway
         self.sha256 = hashlib.sha256(content).hexdigest()
         texts = takewhile(bool, (self.session.metadata.get(numbered(INFO_KEY, each), "") for each in count()))
         try:
@@ -120,6 +126,8 @@ class Model:
     def __init__(self, file: ModelFile, position: int, info: ModelInfo) -> None:
         self.file, self.position, self.info, self.sha256 = file, position, info, file.sha256
         self.columns = result_columns(info.name)
+        # The file's hash alone does not tell its values apart.
+        self.key = (info.name, file.sha256)
         self.tensors = [numbered(name, position) for name in OUTPUTS]
         self._reads = info.columns_read
 

@@ -16,7 +16,7 @@ from fielddaemon.station.journal.disk import disk_state
 from fielddaemon.station.journal.schema import FILE_NAME
 from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.messages import ModelStatus, Status
-from fielddaemon.station.models.registry import ModelRegistry, add_model, open_model
+from fielddaemon.station.models.registry import ModelRegistry, add_models
 from fielddaemon.station.models.runner import ModelRunner
 from fielddaemon.station.service.doctor import links
 from fielddaemon.station.service.doctor.finding import Finding
@@ -90,12 +90,14 @@ def _models(settings: StationSettings, status: Status | None) -> Iterator[Findin
     """The files that the next start needs, and what a running station says of the models that it has."""
     models: list[Model] = []
     lost: list[ModelStatus] = []
+    all_open = True
     for path in settings.models:
         try:
-            models = add_model(models, open_model(path), path)
+            models = add_models(models, path)
         except (UserError, ModelError) as error:
+            all_open = False
             yield Finding("FAULT", "models", str(error))
-    if status is None and len(models) == len(settings.models):
+    if status is None and all_open:
         with (
             suppress(UserError, ModelError),
             closing(JournalReader(settings.state_dir)) as journal,
@@ -104,7 +106,7 @@ def _models(settings: StationSettings, status: Status | None) -> Iterator[Findin
             models, lost = registry.loaded, registry.lost
     runner = ModelRunner(lambda: models, has_panel=bool(settings.measuring.panel_file))
     runner.foresee(_FIELDSPEC.wavelengths if settings.spectrometer else None)
-    in_use = {each.sha256: each for each in [*runner.status(), *lost, *(status.models if status else [])]}
+    in_use = {(each.name, each.sha256): each for each in [*runner.status(), *lost, *(status.models if status else [])]}
     for each in in_use.values():
         yield Finding.of("models", each.problem, f"{each.name} ({each.sha256[:12]}) passed its self-test.")
     for name in (model.info.name for model in models if not model.info.has_skill):

@@ -5,6 +5,7 @@ import select
 import shutil
 import socket
 import threading
+import time
 from contextlib import ExitStack, contextmanager, suppress
 
 from playwright.sync_api import expect, sync_playwright
@@ -83,7 +84,11 @@ def centre(page, selector):
 
 
 class WiFi:
-    """A relay on loopback. When `down` it breaks every connection; when `deaf` it loses the station's answers."""
+    """A relay on loopback.
+
+    When `down` it breaks every connection, and when `deaf` it loses the station's answers. When `stalled` it holds
+    everything back in silence, and delivers it later, as TCP does.
+    """
 
     def __init__(self, station_port):
         self.state = "up"
@@ -107,6 +112,8 @@ class WiFi:
             while self.state != "down":
                 for source in select.select([near, far], [], [], 0.02)[0]:
                     data = source.recv(2**16)
+                    while self.state == "stalled":
+                        time.sleep(0.02)
                     if not data or self.state == "down" or (source is far and self.state == "deaf"):
                         return
                     (far if source is near else near).sendall(data)

@@ -6,12 +6,14 @@ import re
 import threading
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from fielddaemon.station.interfaces.web import downloads
+from fielddaemon.station.interfaces.web import downloads, server
+from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.serial_lines import OPENING_S
 from fielddaemon_drivers.simulator.serial_device import SerialDevice
 from fielddaemon_models.runtime import Model
@@ -279,7 +281,7 @@ def test_what_the_wifi_loses_stays_to_be_sent_again(bench, field, wifi):
     expect(page.locator("#failures")).to_be_empty()
 
     # It never arrives, and the trigger measures that leaf meanwhile.
-    page.route("**/command", lambda route: (setattr(wifi, "state", "down"), route.continue_()), times=1)
+    page.route(re.compile("/command"), lambda route: (setattr(wifi, "state", "down"), route.continue_()), times=1)
     tap(page, "#step")
     says(page, "No answer: Measure C", "#failures")
     later(page, 4)
@@ -289,6 +291,22 @@ def test_what_the_wifi_loses_stays_to_be_sent_again(bench, field, wifi):
     tap(page, "Send again")
     says(page, "had moved on", "#failures")
     assert bench.column("sample_id") == ["A", "B", "C"]
+
+
+def test_a_measure_that_the_wifi_holds_up_is_not_carried_out_later(bench, field, wifi, monkeypatch):
+    page, answered, send = field(), [], server._Handler._json
+    monkeypatch.setattr(server._Handler, "_json", lambda *args: (answered.append(args[0].command), send(*args)))
+    wifi.state = "stalled"
+    tap(page, "#step")
+    later(page, 4)
+    says(page, "No answer: Measure A", "#failures")
+    with monkeypatch.context() as a_minute_later:
+        a_minute_later.setattr(server, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
+        wifi.state = "up"
+        until(lambda: "POST" in answered)
+        assert bench("operator").ok  # which waits its turn behind any measurement
+        assert bench.status.results == 0
+    tap(page, "Send again", "Accepted: A")
 
 
 def test_an_odd_position_is_retaken_by_the_big_button(bench, simulator, tobacco, field):
@@ -520,7 +538,9 @@ def test_a_field_day_needs_no_terminal(bench, simulator, tobacco, web, open_page
     tap(page, "Restore 样1", "Restored")
     tap(page, "#list")
     tap(page, "样2 ", "Next is 样2")
-    assert len(downloaded(page, "Download all days")) == 13
+    with page.expect_download() as download:
+        tap(page, "Download all days")
+    assert list(read_spectra([download.value.path()]).ids) == [f"样{n}" for n in (1, *range(3, 15))]
     tap(page, "#models")
     tap(page, "Remove n_pct")
     tap(page, "#sheet-ok", "no longer used")

@@ -9,6 +9,7 @@ import logging
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -133,16 +134,20 @@ class _Handler(BaseHTTPRequestHandler):
                 case "DELETE", "/model":
                     self._carry_out(UnloadModel, name=query.get("name", ""))
                 case "POST", "/command":
-                    self._command()
+                    self._command(query.get("by", ""))
                 case _:
                     self._json({"text": "There is no such page."}, HTTPStatus.NOT_FOUND)
         except UserError as error:
             self._json({"text": for_the_page(str(error), station)}, HTTPStatus.BAD_REQUEST)
 
-    def _command(self) -> None:
+    def _command(self, deadline: str) -> None:
         """Answered as soon as it is queued. Its outcome comes with the state, to every open page."""
         length = self._length_of("application/json")
-        outcome = self.server.submit(parse_command(self.rfile.read(min(length, MAX_BYTES + 1))))
+        command = parse_command(self.rfile.read(min(length, MAX_BYTES + 1)))
+        # TCP delivers what it holds when the Wi-Fi returns, by which time another leaf may be in the clip.
+        if deadline.isdecimal() and time.monotonic() > float(deadline):
+            raise UserError("It reached the station too late: send it again if it still holds.")
+        outcome = self.server.submit(command)
         if outcome.done() and not outcome.result().ok:
             raise UserError(outcome.result().text)
         self._json({}, HTTPStatus.ACCEPTED)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from typing import TYPE_CHECKING, Any
 
 from fielddaemon.errors import UserError
@@ -34,6 +35,7 @@ def state(station: Station) -> dict[str, Any]:
     in_hand = status.in_hand.result_id if status.in_hand else None
     takes_leaves = bool(context.settings.spectrometer or context.settings.folder)
     return shown | {
+        "clock": time.monotonic(),  # for the deadline that each command brings back
         "status": status.to_dict(),
         "notices": _notices(station, status),
         "downloads": downloads.offered(takes_leaves, bool(factors) or any(not each["is_leaf"] for each in recent)),

@@ -1,5 +1,6 @@
 // The page's requests to the station.
 import { token, tokenAccepted, tokenRefused } from "./pairing.js";
+import { secondsSinceState, store } from "./store.js";
 
 // The station said no, and why. Any other error means that it did not answer.
 export class Refusal extends Error {}
@@ -20,11 +21,14 @@ export async function request(path, seconds, { type = "application/json", ...opt
 export const fetchJson = async (route, query, seconds = 10, options = {}) =>
   (await request(`${route}?${new URLSearchParams(query)}`, seconds, options)).json();
 
+// On the station's clock. It refuses a command that the Wi-Fi has held up for longer.
+const deadline = () => (store.state ? Math.ceil(store.state.clock + secondsSinceState() + 4) : "");
+
 // Sent again if the link fails, but only briefly: later, another leaf is in the clip.
 export async function post(command) {
   for (const giveUp = performance.now() + 3000; ; await pause(300)) {
     try {
-      return await request("command", 2, { method: "POST", body: JSON.stringify(command) });
+      return await request(`command?by=${deadline()}`, 2, { method: "POST", body: JSON.stringify(command) });
     } catch (error) {
       if (error instanceof Refusal || performance.now() > giveUp) throw error;
     }

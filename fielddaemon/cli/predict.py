@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 ModelName = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A model file or `starter`. Add :T for one of its values.")
+    str, typer.Argument(metavar="MODEL", help="A model file, `starter` or `indices`. Add :T for one of its values.")
 ]
 
 

@@ -35,6 +35,10 @@ class Layout:
             row for row in rows[:_LONGEST_PREAMBLE] if 2 * sum(map(bool, sheet.cells(row, GLANCE))) > self.usual_width
         ] or rows[:1]
 
+    @property
+    def sheet(self) -> Sheet:
+        return self._sheet
+
     @cached_property
     def has_spectra(self) -> bool:
         return self._options.spectra and bool(self._across or self._samples_in_columns)

@@ -6,11 +6,13 @@ from pathlib import Path
 
 STARTER = "starter"
 STARTER_FILE = Path(__file__).with_name("starter.onnx")
+INDICES = "indices"
+INDICES_FILE = Path(__file__).with_name("indices.onnx")
 
 
 def is_built_in(written: str) -> bool:
     """Whether it names something of the package's own, and so is not a path."""
-    return written.partition(":")[0] == STARTER
+    return written.partition(":")[0] in (STARTER, INDICES)
 
 
 def result_columns(name: str) -> tuple[str, ...]:
@@ -24,9 +26,10 @@ def clashing(names: Iterable[str]) -> str | None:
 
 
 def located(written: str | Path) -> tuple[Path, str | None]:
-    """The file, and the T of `starter:T` or `FILE.onnx:T`."""
+    """The file, and the T of `starter:T`, `indices:T` or `FILE.onnx:T`."""
     text = str(written)
     if is_built_in(text):
-        return STARTER_FILE, text.partition(":")[2] if ":" in text else None
+        file, found, name = text.partition(":")
+        return STARTER_FILE if file == STARTER else INDICES_FILE, name if found else None
     stem, found, name = text.partition(".onnx:")
     return (Path(stem + ".onnx"), name) if found and not Path(text).exists() else (Path(text), None)

@@ -127,3 +127,15 @@ def test_doctor_names_each_value(tmp_path, simulator, traits):
     said = cli("doctor", "--config", write_config(tmp_path, simulator.port, models=[traits])).stdout
     assert said.count("passed its self-test") == 3
     assert "The model far needs 2600 nm" in said
+
+
+def test_built_in_names_serve_in_the_settings_in_ctl_and_in_the_export(tmp_path, simulator, run_station):
+    config = write_config(tmp_path, simulator.port, models=["starter", "indices:ndvi"])
+    station = run_station(config).reference(simulator)
+    assert cli("ctl", "--config", config, "load", "indices:pri").returncode == 0
+    result = station.ask("measure")["message"]
+    assert {"pred_spad_low", "pred_lma_g_m2", "pred_ndvi", "pred_pri"} <= result.keys()
+    (row,) = export(config, "--model", "starter:spad", "--model", "indices")
+    for column in "pred_spad", "pred_ndvi", "pred_pri":
+        assert float(row[column]) == pytest.approx(result[column], rel=1e-4)
+    assert 700 < float(row["pred_rep"]) < 730

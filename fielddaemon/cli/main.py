@@ -34,7 +34,7 @@ def main() -> None:
 def _run_with_typer() -> None:
     import typer
 
-    from fielddaemon.cli import compare, convert, demo, predict, published, simulate, station, train, validate
+    from fielddaemon.cli import adapt, compare, convert, demo, predict, published, simulate, station, train, validate
 
     app = typer.Typer(
         help="Train leaf models, and run them in the field beside an ASD FieldSpec.",
@@ -43,6 +43,6 @@ def _run_with_typer() -> None:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for module in (demo, train, compare, predict, validate, published, convert, simulate, station):
+    for module in (demo, train, compare, predict, validate, adapt, published, convert, simulate, station):
         app.add_typer(module.app)
     app(prog_name="fielddaemon")

@@ -34,13 +34,14 @@ def validate(
     reading: "ReadingOptions",
 ) -> None:
     """Check a model against new reference values, and say whether to adapt it."""
-    from fielddaemon.training.matching import model_for_target, predict_samples
+    from fielddaemon.training.matching import model_among, predict_samples
     from fielddaemon.training.outputs import check_output, write_output
     from fielddaemon.training.report.validation import ValidationReport, validation_title
     from fielddaemon.training.samples import Checks, read_training_set
+    from fielddaemon_models.runtime import load_models
     from fielddaemon_models.samples import verdict
 
-    judged = model_for_target(model, target)
+    judged = model_among(load_models(model), target)
     info = judged.info
     if not (output or as_json):
         output = Path("validation-" + re.sub(r"\W", "_", info.name) + ".html")

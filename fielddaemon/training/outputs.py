@@ -33,10 +33,10 @@ def check_model_file(path: Path, targets: Sequence[str], overwrite: bool, kind: 
         raise _would_overwrite(path, f"is a model of another kind ({found[0].kind})")
 
 
-def check_model_output(path: Path, targets: str | Sequence[str], overwrite: bool) -> Path:
+def check_model_output(path: Path, targets: str | Sequence[str], overwrite: bool, kind: str | None = None) -> Path:
     """The same for a model and the report beside it, whose path is returned."""
     targets = [targets] if isinstance(targets, str) else targets
-    check_model_file(path, targets, overwrite)
+    check_model_file(path, targets, overwrite, kind)
     report = path.with_suffix(".html")
     title = (report.is_file() and title_of(report)) or ""
     # A report describes nothing any more once its model has been replaced or deleted.

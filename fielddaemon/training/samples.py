@@ -53,6 +53,8 @@ class Checks:
     find_repeats: bool = True
     keep_doubted: bool = False
     keep_suspect_values: bool = False
+    # The values of fewer distinct samples are not screened.
+    fewest_screened: int = 0
 
 
 def read_training_set(data: Sequence[Path], reading: ReadingOptions, target: str, **options: Any) -> TrainingSet:
@@ -73,7 +75,7 @@ def read_training_sets(
 ) -> list[TrainingSet]:
     """The spectra are read once. Each target has the rows that hold a value of it, and its own checks."""
     reading = replace(reading, spectra=not factors)
-    read = [_read(paths, reading, checks) for paths in (data, test) if paths]
+    read = [read_sound_spectra(paths, reading, checks.keep_doubted) for paths in (data, test) if paths]
     doubted = [each for _, left_out in read for each in left_out]
     # The join has the same things to say for every target.
     joining = replace(reading, tell=cache(reading.tell)) if len(targets) > 1 else reading
@@ -131,15 +133,17 @@ def _checked(
         used &= ~unfit
     if not used.all():
         samples, held = samples[used], None if held is None else held[used]
-    return TrainingSet(samples, target, held, _panel_calibrated(table, kept), left_out, repeats)
+    return TrainingSet(samples, target, held, states_panel(table, kept), left_out, repeats)
 
 
-def _read(data: Sequence[Path], reading: ReadingOptions, checks: Checks) -> tuple[SpectraTable, list[LeftOut]]:
+def read_sound_spectra(
+    data: Sequence[Path], reading: ReadingOptions, keep_doubted: bool
+) -> tuple[SpectraTable, list[LeftOut]]:
     """Doubted rows go before the join, which would average them into their sample's sound scans."""
     parts = read_parts(data, reading)
     raise_faults(parts)
     table, left_out = without_unsound_scans(stacked(parts, reading.tell), reading), []
-    for rows, each in doubted_rows(table) if reading.spectra and not checks.keep_doubted else ():
+    for rows, each in doubted_rows(table) if reading.spectra and not keep_doubted else ():
         if rows.all():
             raise UserError(f"No row is left without the {each}. {each.remedy}")
         reading.tell(each.notice)
@@ -188,6 +192,8 @@ def _unfit_rows(
             raise UserError(f"Every row of the test set repeats a training sample: test on others. {each.remedy}")
         sound &= ~rows
         yield rows, each
+    if samples.distinct < checks.fewest_screened:
+        return
     for among, judged in [(~test, ~test), (sound, test)] if test.any() else [(~test, ~test)]:
         for rows, each in bad_value_rows(samples, labels, among & sound, judged, tell):
             if checks.keep_suspect_values:
@@ -213,7 +219,7 @@ def _usable_samples(
     if described:
         x, wavelengths = np.column_stack([each.encode(factor_cells(table, each)) for each in described]), None
     else:
-        x, wavelengths = _present_bands(table, rows, tell)
+        x, wavelengths = present_bands(table, rows, tell)
     if not rows.all():
         tell(f"Left out {counted(int((~rows).sum()), 'row')} with no {target}.")
     incomplete = rows & ~np.isfinite(x).all(axis=1)
@@ -237,7 +243,7 @@ def _label_columns(table: SpectraTable, rows: Sequence[int], samples: Samples, t
     return {name: labels[name] for name in table.columns if name in labels}
 
 
-def _panel_calibrated(table: SpectraTable, rows: Sequence[int]) -> bool:
+def states_panel(table: SpectraTable, rows: Sequence[int]) -> bool:
     """Rows that don't say, such as those of instrument files, are relative to the panel as it is."""
     if not table.has("panel_calibrated"):
         return False
@@ -277,7 +283,7 @@ def _factor(table: SpectraTable, name: str, target: str, rows: Mask) -> Factor:
     return Factor(name=name, levels=levels)
 
 
-def _present_bands(table: SpectraTable, rows: Mask, tell: Callable[[str], None]) -> tuple[Floats, Floats]:
+def present_bands(table: SpectraTable, rows: Mask, tell: Callable[[str], None]) -> tuple[Floats, Floats]:
     known = np.isfinite(table.reflectance)[rows]
     known = known[known.any(axis=1)]
     if not len(known):

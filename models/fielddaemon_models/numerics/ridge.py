@@ -7,18 +7,19 @@ import numpy as np
 from fielddaemon_models.arrays import Floats, Indices
 
 
+def rows_by_group(groups: Indices) -> list[Indices]:
+    """The groups of each size as one array, a row a group."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    rows = np.argsort(codes, kind="stable")
+    return [rows[sizes[codes[rows]] == size].reshape(-1, size) for size in np.unique(sizes)]
+
+
 class HeldOut:
     """The errors that a linear smoother makes on each group when fitted without it, found without refitting."""
 
     def __init__(self, groups: Indices) -> None:
-        _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-        rows = np.argsort(codes, kind="stable")
-        # The groups of each size as one array, a row a group. A lone group cannot be held out: its rows are.
-        self._blocks = [
-            rows[sizes[codes[rows]] == size].reshape(-1, size)
-            for size in np.unique(sizes)
-            if size > 1 and len(sizes) > 1
-        ]
+        # A lone group cannot be held out: its rows are.
+        self._blocks = [rows for rows in rows_by_group(groups) if 1 < rows.shape[1] < len(groups)]
         self.grouped_share = sum(block.size for block in self._blocks) / len(groups)
 
     def errors(self, basis: Floats, shrinkage: Floats, y: Floats) -> Floats:

@@ -68,8 +68,10 @@ class Factor(BaseModel):
     # The least and the greatest number in training.
     range: tuple[float, float] | None = None
 
-    def spanning(self, values: Floats) -> "Factor":
-        return self if self.levels else self.model_copy(update={"range": (float(values.min()), float(values.max()))})
+    def including(self, values: Floats) -> "Factor":
+        """With a range that holds these numbers too."""
+        ends = np.r_[values, self.range or []]
+        return self if self.levels else self.model_copy(update={"range": (float(ends.min()), float(ends.max()))})
 
     def remark(self, given: float | str) -> str:
         """In words, if training saw nothing like this value."""

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from fielddaemon_models.arrays import Floats, Indices, in_16_bits, in_32_bits
 from fielddaemon_models.graph.tensor import Values, alongside, dot_rows
@@ -68,7 +67,8 @@ class _NoiseMeter:
     def __init__(self, spectra: Floats) -> None:
         self._order = min(4, spectra.shape[1] - 1)
         roughness = self._roughness(spectra)
-        precision = 1 / (uniform_filter1d(np.median(roughness, axis=0), 5) + 1e-10 * np.mean(spectra[0] ** 2) + 1e-30)
+        usual = np.convolve(np.pad(np.median(roughness, axis=0), 2, mode="symmetric"), np.full(5, 0.2), mode="valid")
+        precision = 1 / (usual + 1e-10 * np.mean(spectra[0] ** 2) + 1e-30)
         self._weights = in_32_bits(precision / precision.sum())[:, None]
         noise = roughness @ self._weights
         self._allowed = float(np.clip(noise.max(), *np.multiply(_NOISE_ALLOWED, np.quantile(noise, _USUAL))))

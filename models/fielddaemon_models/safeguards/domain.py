@@ -30,7 +30,7 @@ class SpectralDomain:
     """Splits a spectrum into its brightness and its shape, and compares each with the training spectra's."""
 
     def __init__(self, x: Floats, grid: Floats, curated: bool = False) -> None:
-        """A `curated` set holds no mistakes, and is so varied that its extremes of brightness allow nothing more."""
+        """A `curated` set holds no mistakes to leave out, and its extremes of brightness allow nothing more."""
         x = x[:: 1 + len(x) // _ROWS_EXAMINED]
         self._binning = binning_filter(grid, _BIN_NM)
         spectra = self._binned(x) if curated else _without_strays(self._binned(x))

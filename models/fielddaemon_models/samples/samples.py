@@ -75,6 +75,15 @@ class Samples:
         outline: Floats = (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-12)
         return outline
 
+    def cells_for(self, column: int, wanted: Factor) -> list[float] | list[str]:
+        """A factor's column, as the numbers or the texts that another model's factor takes."""
+        read, codes = self.factors[column], self.x[:, column].tolist()
+        if read.levels and not wanted.levels:
+            raise ModelError(f"Column {read.name} holds text, and the model needs numbers there: correct it.")
+        if read.levels:
+            return [read.levels[int(code)] for code in codes]
+        return [f"{code:g}" for code in codes] if wanted.levels else list(codes)
+
     def sha256(self) -> str:
         """A hash of the numbers, whatever file they came from."""
         digest = hashlib.sha256()

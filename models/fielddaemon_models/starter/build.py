@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fielddaemon_models.arrays import Floats
+from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.graph.draft import Draft
 from fielddaemon_models.graph.emit import columns_read
 from fielddaemon_models.graph.outputs import gated
@@ -39,7 +39,6 @@ GROUPS = [
 ]
 _FORMS = ["reflectance", "SNV", "slope of SNV", "slope of absorbance", "broad curvature of absorbance"]
 _CLOSE_UP_FORMS = ["slope of SNV", "broad curvature of absorbance"]
-_MOST_LEAVES_OF_A_STUDY = 300
 # Errors are in proportion to the value plus this share of the trait's median.
 _FLOOR = 0.3
 # A dozen studies, or two for the pigments, cannot show how far laboratories may differ. So the interval's reach, as a
@@ -67,7 +66,7 @@ class GroupModel:
         self.group, random = group, np.random.default_rng(seed)
         self._bands = np.flatnonzero((group.nm[0] <= GRID_NM) & (group.nm[1] >= GRID_NM))
         views, self._names = Views(GRID_NM[self._bands]), [study.name for study in studies]
-        spectra, traits, numbers = self._stacked(studies, random)
+        spectra, traits, numbers = self._stacked(studies)
         self._align = Alignment(spectra, views, random)
         # Without the ends, where alignment runs out of data.
         chosen = [View(form, 3, len(views.grid) - 3) for form in _FORMS]
@@ -85,17 +84,14 @@ class GroupModel:
         self._reach = np.full(len(group.units), _LEAST_REACH)
         self._calibrate(studies)
 
-    def _stacked(self, studies: Sequence[Study], random: np.random.Generator) -> tuple[Floats, Floats, Values]:
-        spectra, traits, numbers = [], [], []
-        for number, study in enumerate(studies):
-            most = self.group.simulated_leaves if study.name == SIMULATED else _MOST_LEAVES_OF_A_STUDY
-            values = self._traits_of(study)
-            order = random.permutation(len(values))
-            rows = order[np.argsort(np.isnan(values[order]).sum(axis=1), kind="stable")][:most]
-            spectra.append(study.spectra[rows][:, self._bands])
-            traits.append(values[rows])
-            numbers.append(np.full(len(rows), number))
-        return np.vstack(spectra), np.vstack(traits), np.concatenate(numbers)
+    def _stacked(self, studies: Sequence[Study]) -> tuple[Floats, Floats, Indices]:
+        parts = [
+            (study.spectra[:most, self._bands], self._traits_of(study)[:most])
+            for study in studies
+            for most in [self.group.simulated_leaves if study.name == SIMULATED else None]
+        ]
+        numbers = np.repeat(np.arange(len(parts)), [len(traits) for _, traits in parts])
+        return np.vstack([spectra for spectra, _ in parts]), np.vstack([traits for _, traits in parts]), numbers
 
     def _traits_of(self, study: Study) -> Floats:
         return np.column_stack(

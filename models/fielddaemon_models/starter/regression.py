@@ -17,7 +17,7 @@ from fielddaemon_models.views import View, Views
 
 COMPONENTS = 24
 _CENTRES = 150
-_GAMMA, _LINEAR = 0.2, 0.6
+_GAMMA, _LINEAR = 0.3, 0.6
 # Variances, for a standardised trait: of a study's own offset, linear and RBF parts, and of one leaf's error.
 _OWN_OFFSET, _OWN_LINEAR, _OWN_RBF, _NOISE = 0.1, 0.1, 0.2, 0.15
 # Instruments change detector in these stretches, each in its own way.

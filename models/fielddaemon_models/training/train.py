@@ -90,7 +90,7 @@ def train(
         target=target,
         unit=unit,
         wavelengths=[] if samples.wavelengths is None else samples.wavelengths.tolist(),
-        factors=[factor.spanning(column) for factor, column in zip(samples.factors, samples.x.T, strict=False)],
+        factors=[factor.including(column) for factor, column in zip(samples.factors, samples.x.T, strict=False)],
         reads=stretches(reads),
         features=len(used),
         bands=[] if samples.factors else used.round(1).tolist(),

@@ -1,0 +1,70 @@
+"""The model that is to be adapted, seen from inside its graph."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fielddaemon_models.adapting.similarity import Block, spectral_blocks
+from fielddaemon_models.arrays import Floats
+from fielddaemon_models.graph.draft import Draft
+from fielddaemon_models.graph.tensor import Values
+from fielddaemon_models.numerics.transforms import binning_filter, one_hot
+from fielddaemon_models.runtime import Model
+from fielddaemon_models.runtime.session import Session
+from fielddaemon_models.samples import Samples
+from fielddaemon_models.views import Views
+
+BIN_NM = 5.0
+
+
+class Seen(NamedTuple):
+    """Some inputs and what the model makes of them: arrays, or tensors of a draft."""
+
+    # The factors, or the bands that the model reads, in bins.
+    inputs: Values
+    # The value even where it is withheld, and then NaN where it is.
+    estimate: Values
+    value: Values
+    features: Values | None
+
+    def take(self, rows: Values) -> "Seen":
+        return Seen(*(None if each is None else each[rows] for each in self))
+
+
+class OldModel:
+    def __init__(self, model: Model) -> None:
+        self.info, self.model = model.info, model
+        draft = Draft(model.info.wavelengths, len(model.info.factors))
+        own = draft.include(model.file.content)[model.position]
+        content, self._names = draft.probe([own.estimate, own.outputs[0], *([own.features] if own.features else [])])
+        self._session = Session(content, model.file.source)
+        self.levels = [len(factor.levels) for factor in model.info.factors]
+        self._columns = np.arange(len(self.levels)) if self.levels else model.info.columns_read
+        if not self.levels:
+            self._binning = binning_filter(model.file.wavelengths[self._columns], BIN_NM)
+            self.views = Views(self._binning(model.file.wavelengths[None, self._columns])[0])
+
+    def inputs_of(self, samples: Samples) -> Floats:
+        """As the graph's input. A factor model's samples must have been read with its factors, in its order."""
+        if samples.wavelengths is not None:
+            return self.resampled(samples.x, samples.wavelengths)
+        return np.column_stack([each.encode(samples.cells_for(n, each)) for n, each in enumerate(self.info.factors)])
+
+    def resampled(self, spectra: Floats, wavelengths: Floats) -> Floats:
+        self.model.check_covers(wavelengths)
+        return self.model.file.resampled(spectra, wavelengths)
+
+    def binned(self, inputs: Values) -> Values:
+        return inputs if self.levels else self._binning(inputs[:, self._columns])
+
+    def unbinned(self, spectra: Floats) -> Floats:
+        return np.array([np.interp(self.model.file.wavelengths, self.views.grid, each) for each in spectra])
+
+    def see(self, inputs: Floats) -> Seen:
+        estimate, value, *features = self._session.run(self._names, inputs)
+        return Seen(self.binned(inputs), estimate, value, features[0] if features else None)
+
+    def blocks(self, seen: Seen) -> list[Block]:
+        if self.levels:
+            return [Block(one_hot(seen.inputs, self.levels), 1)]
+        return spectral_blocks(seen.inputs, self.views, seen.features, self.info.feature_blocks)

@@ -22,14 +22,14 @@ def check_output(path: Path, suffix: str, subject: str, overwrite: bool) -> None
 
 
 def check_model_file(path: Path, targets: Sequence[str], overwrite: bool, kind: str | None = None) -> None:
-    """A model file is replaced only by one that has all its targets and, if a `kind` is given, is of its kind."""
+    """A model file is replaced only by one that has all its targets and, if a `kind` is given, has one of that kind."""
     if not _is_at_risk(path, ".onnx", overwrite):
         return
     if not (found := _models_in(path)):
         raise _would_overwrite(path, "is not a model that fielddaemon can read")
     if not {folded(each.target) for each in found} <= set(map(folded, targets)):
         raise _would_overwrite(path, f"is a model of {', '.join(each.target for each in found)}")
-    if kind and found[0].kind != kind:
+    if kind and all(each.kind != kind for each in found):
         raise _would_overwrite(path, f"is a model of another kind ({found[0].kind})")
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,6 +12,7 @@ from fielddaemon.cli.modelling import Overwrite, value_name
 from fielddaemon.cli.predict import ModelName
 from fielddaemon.errors import UserError
 from fielddaemon.notices import tell
+from fielddaemon_models.errors import ModelError
 
 if TYPE_CHECKING:
     from fielddaemon_models.arrays import Floats
@@ -75,7 +77,25 @@ def import_model(
     )
     (model,) = _write(output, content)
     tell(f"Wrote {output}: {name} from {model.range_nm}, {'with' if rmse else 'without'} an interval.")
+    _tell_typical_value(model)
     tell("A table does not say how spectra were scaled or the value transformed: check the model with `validate`.")
+
+
+def _tell_typical_value(model: "Model") -> None:
+    """A wrong scale or back-transform shows at once in the value for real leaves."""
+    import numpy as np
+
+    from fielddaemon.demo import LEAVES
+    from fielddaemon.tables import read_spectra
+
+    leaves = read_spectra([LEAVES])
+    with suppress(ModelError):  # it needs wavelengths that they lack
+        values = model.predict(leaves.reflectance, leaves.wavelengths).value
+        given = values[~np.isnan(values)]
+        outcome = (
+            f"typically gives {np.median(given):.3g} {model.info.unit}".strip() if len(given) else "gives no value"
+        )
+        tell(f"For the demo's fresh leaves it {outcome}. If that cannot be right, an option is wrong or missing.")
 
 
 @app.command()

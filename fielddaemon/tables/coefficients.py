@@ -9,7 +9,7 @@ import numpy as np
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables.bands import find_bands, only_set
-from fielddaemon.tables.numerals import is_number, to_number
+from fielddaemon.tables.numerals import doubtful_mark, is_number, to_number, with_point
 from fielddaemon.tables.options import ReadingOptions
 from fielddaemon.tables.table import folded, some
 from fielddaemon.tables.table_file import open_table
@@ -76,13 +76,10 @@ def _heading_and_terms(grid: Grid, at: int, intercept_row: int) -> tuple[list[st
 
     first = next((row for row in range(intercept_row) if is_term(grid[row])), intercept_row)
     heading, *rest = _aligned(grid[first - 1 :]) if first else [[], *grid]
-    # A wavelength without a coefficient stays, to be refused.
-    bands = {
-        position
-        for each in find_bands([line[at] if at < len(line) else "" for line in rest])
-        for position in each.positions
-    }
-    return heading, [line for row, line in enumerate(rest) if row in bands or any(map(is_number, line))]
+    # A term without a coefficient stays, to be refused.
+    labels = [line[at] if at < len(line) else "" for line in rest]
+    known = {intercept_row - first, *(position for each in find_bands(labels) for position in each.positions)}
+    return heading, [line for row, line in enumerate(rest) if row in known or any(map(is_number, line))]
 
 
 def _turned(grid: Grid) -> tuple[list[str], Grid]:
@@ -135,7 +132,7 @@ def _chosen(names: Sequence[str], column: str | None, path: Path) -> list[int]:
 
 
 def _number(cell: str, label: str, path: Path) -> float:
-    """Coefficients are not written with marks between thousands, so a comma is a decimal mark."""
-    if (value := to_number(cell.replace(",", "."))) is None:
+    """Coefficients are seldom written with marks between thousands, so in 1,234 the comma is a decimal mark."""
+    if (value := to_number(with_point(cell, doubtful_mark(cell) or "."))) is None:
         raise UserError(f"{path} has {cell[:40]!r} for {label}, which is no coefficient: correct it, or write 0.")
     return value

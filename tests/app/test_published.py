@@ -1,6 +1,7 @@
 """Published tables and indices, against plain arithmetic on real leaves."""
 
 import io
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,6 +59,11 @@ def test_spectra_are_scaled_to_unit_length_before_their_bands_are_picked(tmp_pat
     assert model.predict(bands(leaves), NM).value == pytest.approx(table[0] + scaled @ table[1:])
 
 
+def test_a_forgotten_scaling_shows_in_the_value_for_a_leaf(tmp_path):
+    said = succeeds("import-model", SCHWEIGER, "--name", "n", "--unit", "%", "-o", tmp_path / "n.onnx").stderr
+    assert float(re.search(r"typically gives (\S+) %", said)[1]) > 100
+
+
 def test_an_ensemble_gives_its_mean_and_an_interval_only_with_the_published_error(tmp_path, leaves):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(0, 1e-4, (30, 20)), columns=[f"Wave_{nm}" for nm in range(500, 2401, 100)])
@@ -105,6 +111,7 @@ def test_tables_are_read_whichever_way_they_lie(tmp_path, text, members):
     ("text", "cause"),
     [
         ("nm,b\n500,1\n600,2\n", "no term named Intercept"),
+        ("term,b\nIntercept,\n500,1\n600,2\n", "'' for Intercept"),
         ("term,b\nIntercept,1\n500,NA\n600,2\n", "'NA' for 500"),
         ("term,b\nIntercept,1\n500,1\n600,2\nage,3\n", "the terms age"),
         ("term,b\nage,3\nIntercept,1\n500,1\n600,2\n", "the terms age"),

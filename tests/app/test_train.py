@@ -27,7 +27,8 @@ class Page(HTMLParser):
         self.feed(path.read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attrs):
-        self.tags |= {tag, *dict(attrs)}
+        # A link that holds its own file leads nowhere else.
+        self.tags |= {tag, *(name for name, value in attrs if not (name == "href" and value.startswith("data:")))}
 
     def handle_data(self, data):
         self.text += data + "\n"

@@ -5,7 +5,11 @@ from collections.abc import Iterable, Sequence
 from html import escape, unescape
 from pathlib import Path
 
-Cell = str | int | float | None
+from fielddaemon.training.report.download import Cell as Cell
+from fielddaemon.training.report.download import csv_link, links
+
+# In letters: the width of a phone, and the longest word that is never broken.
+_PHONE, _LONGEST_WORD = 44, 24
 
 # It also tells our reports from other pages, so reports that are already written must still match it.
 _OPENING = (
@@ -15,9 +19,13 @@ _OPENING = (
 
 
 def page(title: str, *parts: str) -> str:
-    style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
+    style = stylesheet("style.css") + stylesheet("chart.css")
     title = escape(title)
     return f"{_OPENING}{title}</title><style>{style}</style>\n<h1>{title}</h1>\n{''.join(parts)}</html>\n"
+
+
+def stylesheet(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 def model_title(*targets: str) -> str:
@@ -39,6 +47,10 @@ def section(title: str, *parts: str) -> str:
     return f"<section><h2>{escape(title)}</h2>{''.join(parts)}</section>\n"
 
 
+def heading(title: str) -> str:
+    return f"<h3>{escape(title)}</h3>"
+
+
 def paragraph(text: str, style: str = "") -> str:
     return f'<p class="{style}">{escape(text)}</p>'
 
@@ -47,15 +59,34 @@ def folded(label: str, content: str) -> str:
     return f"<details><summary>{escape(label)}</summary>{content}</details>"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], save_as: str = "") -> str:
+    """With `save_as`, a link saves it as CSV, unrounded. The first column of text names a row on a phone."""
     rows = list(rows)
-    styles = ["" if isinstance(cell, str) else "number" for cell in rows[0]]
+    texts = [[shown(cell) for cell in row] for row in rows]
+    words = [_longest_word(column) for column in zip(*([header] if header else []), *texts, strict=True)]
+    styles = [
+        "number" if not any(isinstance(cell, str) for cell in column) else "long" * (word > _LONGEST_WORD)
+        for column, word in zip(zip(*rows, strict=True), words, strict=False)
+    ]
+    stacks = bool(header) and sum(min(word, _LONGEST_WORD) + 2 for word in words) > _PHONE
+    name = next((place for place, style in enumerate(styles) if style != "number"), None)
+    openings = [
+        f'<td class="{style}{" name" * (place == name)}"'
+        + (f' data-label="{escape(header[place])}">' if stacks and header[place] else ">")
+        for place, style in enumerate(styles)
+    ]
+    head = "".join(f'<th class="{style}">{escape(text)}</th>' for style, text in zip(styles, header, strict=False))
+    body = "".join(
+        "<tr>" + "".join(f"{opening}{escape(text)}</td>" for opening, text in zip(openings, row, strict=True)) + "</tr>"
+        for row in texts
+    )
+    head = head and f"<thead><tr>{head}</tr></thead>"
+    link = save_as and links(csv_link("Save the table as CSV", save_as, header, rows))
+    return f'<div class="table{" stacks" * stacks}"><table>{head}{body}</table></div>{link}'
 
-    def line(tag: str, cells: Sequence[Cell]) -> str:
-        pairs = zip(styles, map(shown, cells), strict=False)
-        return "<tr>" + "".join(f'<{tag} class="{style}">{escape(text)}</{tag}>' for style, text in pairs) + "</tr>"
 
-    return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
+def _longest_word(texts: Iterable[str]) -> int:
+    return max(map(len, " ".join(texts).split()), default=0)
 
 
 def shown(cell: Cell) -> str:

@@ -131,7 +131,7 @@ def _residuals(training: Training) -> str:
     worst = np.argsort(-rmse)[:_MOST_GROUPS][::-1]
     places = np.full(len(names), np.nan)
     places[worst] = np.arange(len(worst))
-    groups = Axis("", [0, len(worst) - 1], [name[:22] for name in names[worst]])
+    groups = Axis("", [0, len(worst) - 1], names[worst].tolist())
     chart = Chart(axis, groups, 860, 70 + 20 * len(worst), left=160)
     chart.segments(0, groups.low, 0, groups.high, "guide")
     _samples(chart, training, errors, places[codes])

@@ -15,6 +15,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fielddaemon.cli.terminal import unfiltered
 from fielddaemon.errors import UserError
 from fielddaemon.station.interfaces.control.client import ask
 from fielddaemon.station.settings.file import read_state_dir
@@ -137,6 +138,12 @@ def _parser() -> argparse.ArgumentParser:
     command("skip", "Pass over the next sample, or over the positions that one still lacks.")
     command("back", "Go back one row in the list.")
     command(
+        "resend",
+        "Publish results, events and spectra again, for a broker or dashboard that has lost them.",
+        takes("--seq", "From the result with this seq; 1 for all.", type=int, metavar="N"),
+        takes("--since", "From this day on.", metavar="YYYY-MM-DD"),
+    )
+    command(
         "load",
         "Use a model from now on, in place of any of the same name, if it passes its self-test.",
         takes("path", type=_model, metavar="MODEL"),
@@ -199,10 +206,10 @@ def _meter_file(
     line: Line, table: Path, value: str, id_column: str | None, in_order: int | None, day: date | None
 ) -> None:
     from fielddaemon.station.interfaces.control.meter_file import commands_for
-    from fielddaemon.station.journal.store import JournalReader
+    from fielddaemon.station.journal.checking import open_checked
 
     state_dir = read_state_dir(line.config)
-    with closing(JournalReader(state_dir)) as journal:
+    with closing(open_checked(state_dir)) as journal:
         commands, strangers = commands_for(journal, table, value, id_column, in_order, day)
     replies = [ask(state_dir, command) for command in commands]
     taken = [reply["message"] for reply in replies if reply["ok"]]
@@ -247,7 +254,8 @@ def _keys(line: Line) -> None:
         try:
             line.send(id=None, **command)
         except UserError as error:
-            print(f"\a{error}", file=sys.stderr)
+            unfiltered(sys.stderr).write("\a")
+            print(error, file=sys.stderr)
 
 
 def _page(line: Line, address: str | None) -> None:

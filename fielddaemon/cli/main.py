@@ -1,14 +1,21 @@
 """The `fielddaemon` command: gathers the subcommands and turns expected failures into one sentence."""
 
+import errno
 import os
 import sys
 
+from fielddaemon.cli.terminal import VisibleControls
 from fielddaemon.errors import UserError
 from fielddaemon_drivers.errors import DriverError
 from fielddaemon_models.errors import ModelError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def main() -> None:
+    sys.stderr = VisibleControls(sys.stderr)
+    if sys.stdout.isatty() or sys.argv[1:2] == ["ctl"]:  # a table that goes to a file or a pipe stays exact
+        sys.stdout = VisibleControls(sys.stdout)
     try:
         if sys.argv[1:2] == ["ctl"]:
             from fielddaemon.cli import ctl
@@ -23,12 +30,20 @@ def main() -> None:
     except MemoryError:
         sys.exit("This computer has too little memory for the data: split them into several runs.")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush would complain
+        _discard_stdout()
         sys.exit(1)
     except OSError as error:
+        if error.errno in _NO_ROOM:
+            _discard_stdout()
+            sys.exit(f"There is no room for {error.filename or 'the output'}: free some space, or use another disk.")
         if error.filename is None:
             raise
         sys.exit(f"Cannot use {error.filename} ({error.strerror}): check the path and its permissions.")
+
+
+def _discard_stdout() -> None:
+    """Or the last flush would complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run_with_typer() -> None:

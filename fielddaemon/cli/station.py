@@ -1,17 +1,20 @@
-"""`run`, `export`, `doctor` and `capture`."""
+"""`run`, `export`, `backup`, `doctor` and `capture`."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from datetime import datetime
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fielddaemon.cli import ctl
 from fielddaemon.cli.ctl import DEFAULT_CONFIG
 from fielddaemon.errors import UserError
+
+if TYPE_CHECKING:
+    from fielddaemon.station.journal.samples import Sample
 
 app = typer.Typer()
 
@@ -62,11 +65,13 @@ def export(
     estimates: Annotated[bool, typer.Option("--estimates", help="Factor models' results instead.")] = False,
     calibrated: Annotated[bool, typer.Option(help="Apply the panel's calibration, where there was one.")] = True,
     model: Annotated[list[Path] | None, typer.Option(help="Predict again with this model.")] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="Write to this file instead.")] = None,
 ) -> None:
     """Print the accepted samples as CSV that `train` reads. The station may be running or not."""
     from fielddaemon.station.journal import export as rows
     from fielddaemon.station.journal import selection
-    from fielddaemon.station.journal.store import JournalReader
+    from fielddaemon.station.journal.checking import open_checked
+    from fielddaemon.station.journal.losses import Losses
     from fielddaemon.station.models.registry import open_models
     from fielddaemon.station.settings.file import read_state_dir
     from fielddaemon.tables.writing import print_csv
@@ -79,15 +84,38 @@ def export(
     models = open_models(model or [])
     if wrong := next((each for each in models if each.info.factors), None):
         raise UserError(f"The model {wrong.info.name} takes factors, not spectra: use predict on export --estimates.")
-    with closing(JournalReader(read_state_dir(config))) as journal:
-        journal.freeze()
-        samples = partial(selection.between, journal, first, last, everything)
+    with closing(open_checked(read_state_dir(config))) as journal:
+        if output and output.resolve().parent == journal.path.resolve().parent and journal.path.name in output.name:
+            raise UserError(f"{output} is one of the journal's own files: choose another name.")
+        losses = Losses(journal)
+
+        def samples() -> Iterator["Sample"]:
+            return losses.survivors(selection.between(journal, first, last, everything), every_scan=raw and everything)
+
         if estimates:
-            print_csv(rows.estimate_rows(journal, first, last, everything))
+            print_csv(rows.estimate_rows(journal, first, last, everything), output)
         elif raw:
-            print_csv(rows.count_rows(journal, samples, everything))
+            print_csv(rows.count_rows(journal, samples, everything), output)
         else:
-            print_csv(rows.sample_rows(journal, samples, everything, calibrated, models))
+            print_csv(rows.sample_rows(journal, samples, everything, calibrated, models), output)
+        losses.report()
+
+
+@app.command()
+def backup(
+    destination: Annotated[Path, typer.Argument(help="A folder, or a file such as june.sqlite.")],
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Copy the journal, and check the copy. The station may be running or not."""
+    from fielddaemon.station.journal.backup import back_up
+    from fielddaemon.station.journal.checking import open_checked
+    from fielddaemon.station.journal.losses import Losses
+    from fielddaemon.station.settings.file import read_state_dir
+
+    with closing(open_checked(read_state_dir(config))) as journal:
+        path = back_up(journal, destination)
+        print(f"{path} holds {journal.last_seq('result'):,} results, and has been checked.", flush=True)
+        Losses.of_all(journal).report()
 
 
 @app.command()

@@ -267,6 +267,7 @@ class Status(Message):
     results: int
     unsent: int
     disk_free_mb: int | None = None
+    damage: str | None = None  # of the journal; it is among the warnings too
     spectrometer: SpectrometerStatus | None = None
     meter: LinkStatus | None = None
     gps: LinkStatus | None = None

@@ -12,6 +12,7 @@ from fielddaemon.errors import UserError
 from fielddaemon.tables.columns import unused_name
 from fielddaemon.tables.ids import id_key, identified_by, names_samples, without_extension
 from fielddaemon.tables.layout import Layout
+from fielddaemon.tables.merging import cells_of, is_station_id
 from fielddaemon.tables.numerals import is_missing, to_number
 from fielddaemon.tables.options import ReadingOptions
 from fielddaemon.tables.table import Floats, SpectraTable, counted, folded, some
@@ -25,7 +26,8 @@ def joined(data: SpectraTable, options: ReadingOptions, target: str | None) -> S
     reference = _read_reference(data, options, target)
     data, column = _id_columns(data, reference, options)
     names = reference.columns[column]
-    scans, lab_rows = _rows_by_key(_keys(data.ids, names)), _rows_by_key(_keys(names, data.ids))
+    keys = _by_station(data, _keys(data.ids, names), reference, _keys(names, data.ids))
+    scans, lab_rows = map(_rows_by_key, keys)
     samples = [key for key in scans if key and key in lab_rows]
     ids = [names[lab_rows[key][0]] for key in samples]
 
@@ -131,6 +133,29 @@ def _keys(names: Sequence[str], others: Sequence[str]) -> list[str]:
 
     short = {path: shortened(path) for path in paths}
     return [short.get(key, key) for key in keys]
+
+
+def _by_station(
+    data: SpectraTable, ours: list[str], reference: SpectraTable, theirs: list[str]
+) -> tuple[list[str], list[str]]:
+    """The keys of both tables. An ID that several stations have used names a different leaf on each."""
+    stations, users = [folded(each) for each in cells_of(data, "station")], defaultdict(set)
+    for key, station, result in zip(ours, stations, cells_of(data, "result_id"), strict=True):
+        if is_station_id(result):
+            users[key].add(station)
+    if not (shared := {key for key in theirs if key and len(users[key]) > 1}):
+        return ours, theirs
+    if not reference.has("station"):
+        names = dict.fromkeys(name for name, key in zip(data.ids, ours, strict=True) if key in shared)
+        raise UserError(
+            f"Several stations have a sample named {some(names)}: add a column station to the reference table, "
+            "to say which one each value belongs to."
+        )
+
+    def qualified(keys: list[str], places: Sequence[str]) -> list[str]:
+        return [f"{key}\n{folded(place)}" if key in shared else key for key, place in zip(keys, places, strict=True)]
+
+    return qualified(ours, stations), qualified(theirs, reference.text("station"))
 
 
 def _rows_by_key(keys: Sequence[str]) -> dict[str, list[int]]:

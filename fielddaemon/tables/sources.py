@@ -12,6 +12,7 @@ import numpy as np
 from fielddaemon.errors import UserError
 from fielddaemon.tables.ids import id_key, with_ids, with_pattern, without_extension
 from fielddaemon.tables.instruments import FileRow, as_table
+from fielddaemon.tables.merging import without_duplicates
 from fielddaemon.tables.options import ReadingOptions
 from fielddaemon.tables.sheet import NotATable
 from fielddaemon.tables.table import Fault, SpectraTable, counted, some
@@ -31,7 +32,8 @@ def read_parts(paths: Sequence[Path], options: ReadingOptions) -> list[SpectraTa
             # A pipe can be read only once, so it is taken for a table.
             row = _instrument_file(path) if path.is_file() else None
             found.append(row or spectra_in(open_table(path, options), options))
-    return [with_pattern(part, options) for part in _in_tables(_told_apart(found), options)]
+    parts = without_duplicates(list(_in_tables(_told_apart(found), options)), options.tell)
+    return [with_pattern(part, options) for part in parts]
 
 
 def _instrument_file(path: Path) -> FileRow | None:

@@ -1,12 +1,20 @@
 """Write CSV that is safe to open in a spreadsheet."""
 
 import csv
+import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import SimpleNamespace
+from typing import TextIO
 
 from pydantic_core import to_json
+
+from fielddaemon.files import replacing
+
+Rows = Iterable[Iterable[str | float | None]]
 
 # A spreadsheet would run such text as a formula. A leading apostrophe prevents that, and our reader removes it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -22,9 +30,36 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def print_csv(rows: Iterable[Iterable[str | float | None]]) -> None:
-    """Rows to stdout in UTF-8. NaN and None become empty cells."""
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+def print_csv(rows: Rows, output: Path | None = None) -> None:
+    """Rows in UTF-8, to stdout or to a file. NaN and None become empty cells. A failure leaves no partial table."""
+    if output and not (output.exists() and not output.is_file()):
+        with replacing(output) as draft, draft.open("w", encoding="utf-8") as file:
+            _write_csv(rows, file)
+    elif output:  # a device or a pipe, which must not be replaced
+        with output.open("w", encoding="utf-8") as file:
+            _write_csv(rows, file)
+    else:
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        with _taken_back_if_full():
+            _write_csv(rows, sys.stdout)
+
+
+@contextmanager
+def _taken_back_if_full() -> Iterator[None]:
+    """Where stdout is a file. Half a table would pass for a whole one, with its last number cut short."""
+    size = None
+    with suppress(OSError):
+        size = os.fstat(sys.stdout.fileno()).st_size
+    try:
+        yield
+    except OSError:
+        if size is not None:
+            with suppress(OSError):
+                os.ftruncate(sys.stdout.fileno(), size)
+        raise
+
+
+def _write_csv(rows: Rows, file: TextIO) -> None:
     # The writer quotes a cell that holds a character of its line ending, so it is given both, and they are cut off.
     as_line = csv.writer(SimpleNamespace(write=lambda line: line[:-2]), lineterminator="\r\n").writerow
     for row in map(tuple, rows):
@@ -34,6 +69,6 @@ def print_csv(rows: Iterable[Iterable[str | float | None]]) -> None:
         if numbers := row[end:]:
             # A JSON array is numbers between commas, in the fewest digits that read back exactly, and far quicker.
             line += "," + to_json(numbers, inf_nan_mode="null", fallback=float)[1:-1].decode().replace("null", "")
-        sys.stdout.write(line + "\n")
+        file.write(line + "\n")
     # Now, while the command line can still turn a closed pipe into a quiet exit.
-    sys.stdout.flush()
+    file.flush()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fielddaemon.errors import UserError
+from fielddaemon.files import replacing
 from fielddaemon.tables.table import folded
 from fielddaemon.training.report.html import model_title, title_of
 from fielddaemon_models.errors import ModelError
@@ -50,9 +51,8 @@ def check_model_output(path: Path, targets: str | Sequence[str], overwrite: bool
 
 def write_output(path: Path, content: bytes) -> None:
     """Renamed into place, so that an interruption never leaves half a file where a good one was."""
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
 
 
 def _is_at_risk(path: Path, suffix: str, overwrite: bool) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from fielddaemon.demo import LEAVES
 from fielddaemon.station.journal import schema
+from fielddaemon.station.journal.rows import Change
 from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.simulator import Conditions, Leaves, Simulator
 from tests.app.station.rig import Bench, until
@@ -73,6 +74,11 @@ def make_journal(path, folder):
         (folder / "in/tob005.sed").write_text(f"Version: 2.3\nInstrument: none\nData:\nWvl\tReflect. %\n{bands}")
         until(lambda: bench.status.results == 7)
         bench.station.journal.mark_delivered("result", 2)
+        simulator.conditions.light = 0.7
+        bench.reference().measure(leaf="tob006")
+        simulator.conditions.light = 1
+        bench.reference()  # which discredits the dim one
+        do("undo")
         messages = {topic: bench.station.journal.after(topic, 0, 99) for topic in ("result", "event")}
     shutil.copy(folder / schema.FILE_NAME, path)
     _forget_folder(path, folder)
@@ -83,8 +89,9 @@ def make_journal(path, folder):
 def _forget_folder(path, folder):
     """The journal remembers where its files lay, which says nothing about the format."""
     with closing(sqlite3.connect(path, isolation_level=None)) as journal:
-        for _, column, *_ in journal.execute("PRAGMA table_info(memory)").fetchall():
-            journal.execute(f"UPDATE memory SET {column} = replace({column}, ?, '/station')", [str(folder)])
+        for *texts, _ in journal.execute("SELECT * FROM memory").fetchall():
+            journal.execute("DELETE FROM memory WHERE name = ?", texts[:1])
+            Change("memory", [text.replace(str(folder), "/station") for text in texts]).write(journal)
         journal.execute("VACUUM")
 
 

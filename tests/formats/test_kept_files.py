@@ -41,8 +41,6 @@ def test_the_newest_kept_journal_has_every_kind_of_entry():
     with closing(sqlite3.connect(f"{JOURNALS[-1].as_uri()}?immutable=1", uri=True)) as journal:
         kinds = {kind for (kind,) in journal.execute("SELECT kind FROM entry")}
     events = {*messages.SampleEvent.__subclasses__(), *messages.EventRecord.__subclasses__()} - {messages.SampleEvent}
-    if schema.FORMAT_VERSION == 1:  # its kept file is older than these, and is never made again
-        kinds |= {"redo", "note_undo", "bad_white"}
     assert kinds == {"reference", "measurement", "panel", "estimate"} | {
         event.model_fields["event"].default for event in events
     }

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import numpy as np
 
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.scans import ScanReader
-from fielddaemon.station.journal.store import JournalReader
 
 FULL = os.environ.get("FIELDDAEMON_SOAK") == "full"
 SEED = int(os.environ.get("FIELDDAEMON_SEED", "1"))

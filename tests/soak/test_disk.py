@@ -2,14 +2,22 @@
 
 import os
 import resource
+import shutil
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
-from tests.app.station.rig import PATIENCE_S, export, until, write_config
+from fielddaemon.demo import LEAVES
+from fielddaemon.station.commands import repair
+from fielddaemon.station.journal import upkeep
+from fielddaemon.station.journal.checking import open_checked
+from fielddaemon.station.journal.errors import JournalError
+from fielddaemon.station.journal.store import Journal
+from tests.app.station.rig import PATIENCE_S, Bench, export, until, write_config
+from tests.formats.make import MODEL
 from tests.soak.promise import check_delivery, check_journal, confirmed, length, measure
-from tests.support import COMMAND, refusal
+from tests.support import COMMAND, cli, refusal
 
 
 @pytest.fixture
@@ -104,6 +112,60 @@ def test_a_full_or_read_only_disk_can_be_exported(card, stopped, run_station):
         assert "has room" in refusal("run", "--config", config, timeout=PATIENCE_S)
     (card / "photos").unlink()
     assert run_station(config).status()["results"] == 1
+
+
+def test_a_full_disk_under_a_command_gives_one_sentence_and_no_partial_file(card, tmp_path):
+    shutil.copy(MODEL.with_name("journal-2.sqlite"), tmp_path / "journal.sqlite")
+    config = write_config(tmp_path, 1, state_dir=".")
+    (card / "old.csv").write_text("an earlier export")
+    fill(card, leaving=4096)
+    for command in [
+        ("export", "--config", config, "-o", card / "old.csv"),
+        ("backup", "--config", config, card / "copy.sqlite"),
+        ("train", LEAVES, "--target", "n_pct", "--recipe", "plsr", "-o", card / "n.onnx"),
+    ]:
+        done = cli(*command)
+        assert (done.returncode, "room" in done.stderr.splitlines()[-1], "Traceback" in done.stderr) == (1, True, False)
+    assert sorted(each.name for each in card.iterdir()) == ["old.csv", "photos"]
+    assert (card / "old.csv").read_text() == "an earlier export"
+    for command in ("export", "--config", config), ("predict", MODEL, LEAVES, LEAVES):
+        with (card / "out.csv").open("w") as out:
+            done = subprocess.run([*COMMAND, *command], stdout=out, stderr=subprocess.PIPE, text=True)
+        assert (done.returncode, done.stderr.count("\n"), "no room" in done.stderr) == (1, 1, True), done.stderr
+        assert (card / "out.csv").read_text() == ""
+
+
+def test_a_migration_on_a_full_disk_loses_nothing(card):
+    old = MODEL.with_name("journal-1.sqlite")
+    shutil.copy(old, card / "journal.sqlite")
+    rows, refusals = export(config := write_config(card.parent, 1)), 0
+    for room in range(0, 2 * old.stat().st_size, 3 * 4096):
+        fill(card, leaving=room)
+        try:
+            Journal(card).close()
+        except JournalError as error:
+            assert "has room" in str(error)  # noqa: PT017
+            refusals += 1
+        with closing(open_checked(card)) as journal:
+            assert (journal.damage, journal.last_seq("result")) == (None, 7)
+        assert not list(card.glob("*.partial"))
+    assert (refusals > 3, (card / "journal.sqlite").read_bytes() != old.read_bytes()) == (True, True)
+    assert export(config) == rows
+
+
+def test_a_repair_waits_for_room(card, simulator, monkeypatch, cleanup):
+    monkeypatch.setattr(upkeep, "CHECK_PAUSE", (0.05, 0))
+    monkeypatch.setattr(repair, "RETRY_S", 0.05)
+    bench = cleanup.enter_context(closing(Bench(card, simulator))).start()
+    for name in "abc":
+        bench.measure(sample_id=name)
+    fill(card)
+    with (card / "journal.sqlite-spare").open("r+b") as spare:
+        spare.write(bytes(64))
+    until(lambda: "needs room" in (bench.status.damage or ""))
+    (card / "photos").unlink()
+    until(lambda: bench.station.wake() or "no sample lost" in bench.status.damage)
+    assert (bench.measure(sample_id="d")["seq"], bench.column("sample_id")) == (4, list("abcd"))
 
 
 def test_one_who_may_only_read_can_export_and_leaves_nothing_behind(tmp_path, stopped, cleanup):

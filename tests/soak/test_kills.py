@@ -74,8 +74,11 @@ def test_a_measurement_is_synced_before_anyone_hears_of_it(tmp_path, simulator, 
         heard = [n for n, line in enumerate(lines) if " sendto(" in line and result_id in line]
         assert len(heard) >= 2  # by the operator and by the broker
         writer = lines[written].split()[0]
-        *_, last = (line for line in lines[written : heard[0]] if re.match(rf"{writer} .*(pwrite64|sync)\b", line))
-        assert re.search(r"sync(\(\d+<.*sqlite-wal>| resumed>)\) += 0$", last)
+        own = [line for line in lines[written : heard[0]] if re.match(rf"{writer} .*(pwrite64|sync)\b", line)]
+        *_, wal, spare = (line for line in own if " resumed>" not in line)
+        assert re.search(r"sync\(\d+<.*sqlite-wal>", wal)
+        assert re.search(r"sync\(\d+<.*sqlite-spare>", spare)
+        assert re.search(r"sync(\(\d+<.*>| resumed>)\) += 0$", own[-1])
     # Nothing phones home.
     dialled = {port for line in lines for port in re.findall(r" connect\(.*sin6?_port=htons\((\d+)\)", line)}
     assert dialled == {str(simulator.port), str(broker.port)}

@@ -62,9 +62,10 @@ def test_memory_files_and_latency_stay_flat_and_the_backlog_drains(tmp_path, sim
     spectra_s = time.monotonic() - began - results_s
     connected = measure_a_part()
     station.stop()
-    journal = tmp_path / "state/journal.sqlite"
-    size = journal.stat().st_size / len(ids)
-    journal.unlink()
+    files = list(tmp_path.glob("state/journal.sqlite*"))
+    size = sum(file.stat().st_size for file in files) / len(ids)
+    for file in files:
+        file.unlink()
 
     print(*(f"after {each * n:,}: {part}" for n, part in enumerate(parts, 1)), f"connected: {connected}", sep="\n")
     print(f"backlog: results {results_s:.0f} s, spectra {spectra_s:.0f} s, at most {max(draining_mib):.1f} MiB")

@@ -58,11 +58,14 @@ class Context:
         self.factors = FactorValues(settings.factors or {}, self.models, clock)
         self.comparison = MeterComparison(settings.meter, journal, self.models)
         self.panel = load_panel(measuring.panel_file, journal) if measuring.panel_file else None
+        self.damage: str | None = None  # a notice about the journal
 
         # The wiring sets these for the inputs and interfaces that the settings ask for.
         self.spectrometer: Spectrometer | None = None
         self.links: dict[str, Callable[[], LinkStatus]] = {}  # by their field in the status
         self.broker: Callable[[], BrokerStatus] | None = None
+        self.resend: Callable[[Mapping[str, int]], None] | None = None  # from after these seqs, by topic
+        self.backup_problem: Callable[[], str | None] = lambda: None
         self.gps_fields: Callable[[], Mapping[str, float]] = dict
         self.reading_must_wait: Callable[[], str | None] = lambda: None  # why, if its leaf may be in a new file
 

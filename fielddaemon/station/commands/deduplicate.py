@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.definitions import Command
-from fielddaemon.station.journal.store import Journal, JournalError
+from fielddaemon.station.journal.errors import JournalError
+from fielddaemon.station.journal.store import Journal
 from fielddaemon.station.messages import Reply
 
 _INTERRUPTED = Reply(

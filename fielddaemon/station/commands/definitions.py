@@ -143,6 +143,14 @@ class SetTime(Command):
     unix_time: float
 
 
+class Resend(Command):
+    """From the result with that `seq`, or from the day `since`, as YYYY-MM-DD."""
+
+    command: Literal["resend"] = "resend"
+    seq: int | None = Field(default=None, ge=1, le=10**15)
+    since: Name | None = None
+
+
 class Estimate(Command):
     command: Literal["estimate"] = "estimate"
     factors: dict[Name, float | Name] = Field(default_factory=dict)

@@ -3,7 +3,7 @@
 An explicit withdrawal is an action like any other. A new action ends the redoing of those that were undone.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
@@ -51,7 +51,7 @@ class ActionHistory:
 
     def add(self, action: Action) -> None:
         oldest, done, _ = self._span()
-        self._journal.remember(f"action:{done % DEPTH}", asdict(action))
+        self._journal.remember(f"action:{done % DEPTH}", _ACTION.dump_python(action, mode="json"))
         self._journal.remember("actions", [max(oldest, done + 1 - DEPTH), done + 1, done + 1])
 
     def step(self, by: int, can_return: bool = True) -> None:

@@ -1,8 +1,8 @@
 """What the station asks about a sample. It follows from the journal, so a correction ends a query by itself."""
 
 from fielddaemon.station.commands.progress import Progress
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.samples import READINGS_DIFFER, REPEATED_ID, namesake, read_sample
-from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.messages import Query
 
 

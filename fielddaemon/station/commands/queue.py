@@ -14,7 +14,7 @@ from typing import Any
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.definitions import Command
-from fielddaemon.station.journal.store import JournalError
+from fielddaemon.station.journal.errors import JournalError
 from fielddaemon.station.messages import Reply, since
 from fielddaemon_drivers.errors import DriverError
 from fielddaemon_models.errors import ModelError

@@ -1,6 +1,7 @@
 """From a spectrum, whatever its source, to a committed result."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from fielddaemon.station.commands.assessment import SAME_AS_LAST, assess
 from fielddaemon.station.commands.context import Context
 from fielddaemon.station.commands.edit import Edit
 from fielddaemon.station.commands.queries import repeated_id_advice
+from fielddaemon.station.journal.errors import SpectrumLost
 from fielddaemon.station.journal.samples import REPEATED_ID, Sample, namesake, read_sample
 from fielddaemon.station.journal.scans import MEASUREMENT, Capture
 from fielddaemon.station.messages import Reply, Result, since
@@ -31,7 +33,9 @@ def record(context: Context, capture: Capture, aimed: Hand, attended: bool) -> R
     capture.detail.subject = context.settings.measuring.subject
     capture.detail.columns = sample.columns if sample else row.columns if row else {}
     fields = _common_fields(context, capture, aimed.sample_id)
-    positions = [(each, context.scans.position(each)) for each in sample.positions] if sample else []
+    positions = _surviving_positions(context, sample) if sample else []
+    if sample and len(positions) < len(sample.positions):  # this scan stands in for one that is lost
+        aimed = replace(aimed, state=SampleState.PARTIAL, position=len(positions) + 1)
     faults = _faults(capture, [curve for _, curve in positions])
     with tracker.edit() as edit:
         edit.progress.hand = aimed
@@ -100,6 +104,14 @@ def _accept(
     edit.name = "measurement", f"the {'retake' if replaced else 'measurement'} of {name}"
     text = f"{name}: {'; '.join(estimates.words) or 'saved'}" + (f". {result.advice}" if result.advice else "")
     return Reply.of(result, text, tone=assessment.tone)
+
+
+def _surviving_positions(context: Context, sample: Sample) -> list[tuple[str, Curve]]:
+    positions = []
+    for each in sample.positions:
+        with suppress(SpectrumLost):
+            positions.append((each, context.scans.position(each)))
+    return positions
 
 
 def _common_fields(context: Context, capture: Capture, sample_id: str) -> dict[str, Any]:

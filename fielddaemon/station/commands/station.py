@@ -11,6 +11,7 @@ from fielddaemon.station.commands.context import Context
 from fielddaemon.station.commands.deduplicate import deduplicate
 from fielddaemon.station.commands.definitions import Command
 from fielddaemon.station.commands.queue import CommandQueue, Heartbeat, answer
+from fielddaemon.station.commands.repair import ALLOWANCE_S, RETRY_S, Repairer
 from fielddaemon.station.commands.status import current_status
 from fielddaemon.station.commands.table import entry_for
 from fielddaemon.station.messages import Reply, Status
@@ -28,6 +29,8 @@ class Station:
         self.wake_publisher: Callable[[], None] = lambda: None  # set by the wiring, if there is a broker
         self._heartbeat = heartbeat
         self._queue = CommandQueue(heartbeat)
+        self._repairer = Repairer(context)
+        self.journal.on_damage = self.wake
 
     def status(self) -> Status:
         return current_status(self.context)
@@ -63,7 +66,10 @@ class Station:
         return entry_for(command).handler(self.context, command)
 
     def _attend(self) -> float:
-        """Catch up with the instrument and the clock, and say how long they can be left."""
+        """Catch up with the journal, the instrument and the clock, and say how long they can be left."""
+        if self._repairer.is_due:
+            self._heartbeat(ALLOWANCE_S)
+            self._repairer.repair()
         pause, instrument = math.inf, None
         if spectrometer := self.context.spectrometer:
             spectrometer.procedure.link_is(spectrometer.driver.session)
@@ -71,4 +77,4 @@ class Station:
         self.context.runner.foresee(instrument.wavelengths if instrument else None)
         self.wake_publisher()
         self.changes.changed()
-        return pause
+        return min(pause, RETRY_S) if self.journal.damage else pause

@@ -3,7 +3,7 @@
 from fielddaemon.station.commands.context import Context
 from fielddaemon.station.commands.sample_status import sample_status
 from fielddaemon.station.journal.disk import disk_state
-from fielddaemon.station.journal.store import JournalReader
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.messages import BrokerStatus, InHand, Status
 from fielddaemon.station.procedure.reference_states import EXPIRING, NEXT_STEP, State
 from fielddaemon.station.procedure.sample_states import SampleState
@@ -23,7 +23,7 @@ def current_status(context: Context) -> Status:
     parts = sample_status(context)
     parts |= {name: link() for name, link in context.links.items()}
     warnings = [
-        *filter(None, [disk.problem]),
+        *filter(None, [context.damage, disk.problem, context.backup_problem()]),
         *context.comparison.warnings(),
         *(each.text for each in parts["queries"]),
     ]
@@ -48,6 +48,7 @@ def current_status(context: Context) -> Status:
         broker=broker,
         results=journal.last_seq("result"),
         disk_free_mb=disk.free_bytes // 10**6,
+        damage=context.damage,
         operator=context.tracker.operator,
         time_trusted=now.time_trusted,
         time_source=now.time_source,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -13,10 +13,10 @@ from fielddaemon.station.commands.edit import Edit
 from fielddaemon.station.commands.history import Action, ActionHistory
 from fielddaemon.station.commands.progress import Progress
 from fielddaemon.station.journal.entry import new_id
+from fielddaemon.station.journal.errors import JournalError
 from fielddaemon.station.journal.records import RecordWriter
 from fielddaemon.station.journal.sample_list import ListRow, SampleList
 from fielddaemon.station.journal.samples import Sample, read_sample, sample_of_result, sample_with_id
-from fielddaemon.station.journal.store import JournalError
 from fielddaemon.station.procedure.recent_leaves import RecentLeaves
 from fielddaemon.station.procedure.sample_states import Hand, SampleChange, SampleState
 
@@ -35,6 +35,11 @@ class Tracker:
         self.progress = Progress(f"{records.station}-1")  # replaced as a whole after each commit, for other threads
         self.operator: str | None = None
         if saved := journal.recall("place"):
+            self._resume(saved)
+
+    def reload(self) -> None:
+        """After a repair of the journal, which may have brought back what could not be read at the start."""
+        if self.revision == self.run and (saved := self._journal.recall("place")):
             self._resume(saved)
 
     def sample_for(self, command: AboutASample) -> Sample:
@@ -112,7 +117,9 @@ class Tracker:
         return []
 
     def _save(self, progress: Progress, operator: str | None) -> None:
-        self._journal.remember("place", {"progress": asdict(progress), "operator": operator})
+        self._journal.remember(
+            "place", {"progress": _PROGRESS.dump_python(progress, mode="json"), "operator": operator}
+        )
 
     def _resume(self, saved: dict[str, Any]) -> None:
         self.operator = saved["operator"]

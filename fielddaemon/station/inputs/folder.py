@@ -16,7 +16,8 @@ from pathlib import Path
 
 from fielddaemon.station.commands.definitions import Command
 from fielddaemon.station.inputs.files import command_for, seen_as
-from fielddaemon.station.journal.store import JournalError, JournalReader
+from fielddaemon.station.journal.errors import JournalError
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.messages import LinkStatus, Reply
 from fielddaemon.station.settings.sections import FolderSettings
 

@@ -6,8 +6,8 @@ from itertools import islice
 from statistics import fmean, pstdev
 from typing import TYPE_CHECKING, NamedTuple
 
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.samples import read_sample
-from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.messages import Agreement
 from fielddaemon.station.models.registry import ModelRegistry
 from fielddaemon.station.settings.sections import MeterSettings

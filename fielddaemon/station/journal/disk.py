@@ -1,11 +1,16 @@
-"""Whether the journal's disk has room."""
+"""The journal's disk: whether it has room, and reading it when some of it has failed."""
 
+import errno
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-BYTES_PER_MEASUREMENT = 12_500  # about 9,700, and room for a sample's columns and events
+from fielddaemon.station.journal.schema import PAGE_BYTES
+
+BYTES_PER_MEASUREMENT = 12_000  # about 11,000 with the spare, and room for a sample's columns
 LOW_BYTES = 200_000_000  # weeks of measuring, and room for whatever else writes to the card
 _FULL_BYTES = 100_000
 
@@ -35,3 +40,19 @@ def disk_state(state_dir: Path) -> Disk:
     if free < LOW_BYTES:
         return Disk(free, True, f"The disk has under {LOW_BYTES // 10**6} MB left: make room before it is full.")
     return Disk(free, True, None)
+
+
+def blocks(path: Path, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+    """A file's bytes, a page at a time. A page that the disk cannot read is zeros, and a missing file is empty."""
+    with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
+        size = os.fstat(file.fileno()).st_size
+        end = size if end is None else min(end, size)
+        for at in range(start, end, PAGE_BYTES):
+            wanted = min(PAGE_BYTES, end - at)
+            try:
+                file.seek(at)
+                yield file.read(wanted).ljust(wanted, b"\0")
+            except OSError as error:
+                if error.errno not in (errno.EIO, errno.EBADMSG):
+                    raise
+                yield bytes(wanted)

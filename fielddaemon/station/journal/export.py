@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.samples import Sample, current_flags
 from fielddaemon.station.journal.scans import ESTIMATE, ScanReader
 from fielddaemon.station.journal.selection import between
-from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.models.runner import ModelRunner
 from fielddaemon.station.procedure.readings import Curve
 from fielddaemon_models.grid import Resampler
@@ -25,7 +25,8 @@ Line = tuple[dict[str, Any], Curve | None]
 
 # Always there, so that an export's first columns do not depend on the day.
 _FIRST = ("sample_id", "time", "time_trusted", "meter_value", "panel_calibrated")
-OWN_COLUMNS = (*_FIRST, "result_id", "meter_readings", "meter_name", "meter_unit", "notes", "withdrawn", "scan")
+OWN_COLUMNS: tuple[str, ...] = (*_FIRST, "result_id", "first_result_id", "meter_readings", "meter_name", "meter_unit")
+OWN_COLUMNS += ("notes", "withdrawn", "scan")
 _LEFT_OUT = {"schema", "id", "replaces", "advice", "measure_again"}
 _DECIMALS = 6  # of reflectance; a count is about 0.00003
 _AT_ONCE = 64  # samples that are predicted together
@@ -54,11 +55,10 @@ def sample_rows(
     superseded |= {column for model in models for column in model.columns}
 
     def kept_cells(sample: Sample) -> dict[str, Any]:
-        return {
-            name: cell
-            for name, cell in _cells(journal, sample, sample.result, everything).items()
-            if name not in superseded
-        }
+        cells = _cells(journal, sample, sample.result, everything)
+        if sample.result["id"] != sample.id:  # by this, exports from before and after a retake are merged
+            cells["first_result_id"] = sample.id
+        return {name: cell for name, cell in cells.items() if name not in superseded}
 
     def outlines() -> Iterator[Line]:
         """Enough for the header: no predictions, and one spectrum for each reference, whose scans share a grid."""

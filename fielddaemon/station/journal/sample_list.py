@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from fielddaemon.station.journal.rows import Change
 from fielddaemon.station.journal.store import Journal
 
 SKIPPED = ""  # the mark of a row that was passed over on purpose
@@ -31,22 +32,21 @@ class SampleList:
 
     def replace(self, rows: Iterable[tuple[str, dict[str, str]]], marks: Mapping[str, list[str]]) -> None:
         unused = {sample_id: iter(own) for sample_id, own in marks.items()}
-        self._journal.run("DELETE FROM listed")
+        self._journal.write(Change("listed"))
         for number, (sample_id, columns) in enumerate(rows, 1):
             mark = next(unused[sample_id], None) if sample_id in unused else None
-            self._journal.run("INSERT INTO listed VALUES (?, ?, ?, ?)", [number, sample_id, json.dumps(columns), mark])
+            self._journal.write(Change("listed", (number, sample_id, json.dumps(columns), mark)))
 
     def marks(self) -> dict[str, list[str]]:
         """By ID, in the order listed."""
         marks: dict[str, list[str]] = {}
-        for sample_id, mark in self._journal.run(
-            "SELECT sample_id, done FROM listed WHERE done IS NOT NULL ORDER BY row"
-        ):
+        for _, sample_id, _, mark in self._journal.table("listed", "done IS NOT NULL"):
             marks.setdefault(sample_id, []).append(mark)
         return marks
 
     def set_mark(self, number: int, mark: str | None) -> None:
-        self._journal.run("UPDATE listed SET done = ? WHERE row = ?", [mark, number])
+        if row := self.at(number):
+            self._journal.write(Change("listed", (number, row.sample_id, json.dumps(row.columns), mark)))
 
     def size(self) -> int:
         return int(self._journal.run("SELECT max(row) FROM listed")[0][0] or 0)
@@ -80,6 +80,6 @@ class SampleList:
         return next(iter(self._select(condition, *values, limit=1)), None)
 
     def _select(self, condition: str, *values: object, limit: int) -> list[ListRow]:
-        query = f"SELECT row, sample_id, columns, done FROM listed WHERE {condition} LIMIT ?"
-        rows = self._journal.run(query, [*values, limit])
+        query = f"SELECT * FROM listed WHERE {condition} LIMIT ?"
+        rows = self._journal.checked(query, [*values, limit])
         return [ListRow(number, sample_id, json.loads(columns), mark) for number, sample_id, columns, mark in rows]

@@ -9,8 +9,8 @@ from typing import Any
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.journal.entry import Entry
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.scans import ESTIMATE, MEASUREMENT
-from fielddaemon.station.journal.store import JournalReader
 
 REPEATED_ID, READINGS_DIFFER, BAD_WHITE = "repeated_id", "readings_differ", "bad_white"
 CORRECTED = "corrected"  # the cause of a reading's withdrawal when its file has changed
@@ -124,7 +124,7 @@ class Sample:
             case "undo" | "meter_undo" | "note_undo":
                 self.withdrawn[subject] = json.loads(entry.detail).get("cause", "")
             case "redo":
-                del self.withdrawn[subject]
+                self.withdrawn.pop(subject, None)
         if entry.kind in ("measurement", "relabel", "redo"):
             repeated = REPEATED_ID in message.get("flags", "").split(";")
             self.flagged_repeated = repeated or (self.flagged_repeated and entry.kind == "redo")

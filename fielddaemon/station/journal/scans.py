@@ -8,26 +8,50 @@ change none.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from pydantic import BaseModel
 
 from fielddaemon.station.journal.entry import Entry
-from fielddaemon.station.journal.store import JournalError, JournalReader
-from fielddaemon.station.procedure.readings import Curve, Fault, Reading, Reference
+from fielddaemon.station.journal.errors import JournalError, SpectrumLost
+from fielddaemon.station.journal.reader import JournalReader
+from fielddaemon.station.procedure.readings import Curve, Fault, Floats, Reading, Reference
 from fielddaemon.station.procedure.subjects import Subject, blank_noise
 from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
 
 MEASUREMENT, ESTIMATE, REFERENCE, PANEL = "measurement", "estimate", "reference", "panel"
 
 
+FIELDSPEC = "fieldspec"
+
+
+class EvenGrid(BaseModel):
+    first_nm: float
+    step_nm: float
+    count: int
+
+
 class InstrumentDetail(BaseModel):
+    kind: str  # says how its counts become reflectance
+    wavelengths: EvenGrid
     serial: int | None
     firmware: float
     splices: tuple[float, float]
     dark_correction: float
     assumed: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _JournalledInstrument(Instrument):
+    """With the wavelengths that it had then, whatever the driver assumes today."""
+
+    grid: tuple[float, float, int]
+
+    @cached_property
+    def wavelengths(self) -> Floats:
+        first_nm, step_nm, count = self.grid
+        return first_nm + step_nm * np.arange(count, dtype=np.float64)
 
 
 class ScanDetail(BaseModel):
@@ -52,6 +76,7 @@ class MeasurementDetail(BaseModel):
     # One or the other, as a reference names its instrument.
     reference: str | None = None
     instrument: InstrumentDetail | None = None
+    file_format: str | None = None  # which says what kind of instrument wrote the file
     positions: list[str] = []  # where there are several: the measurements that are averaged, this one among them
     panel: str | None = None  # the entry with the panel's calibration, as a packed curve
     subject: Subject = "leaf"
@@ -74,7 +99,7 @@ class Capture:
 def reference_entry(reference: Reference, fault: Fault | None) -> Entry:
     scans = [reference.dark, reference.white]
     detail = ReferenceDetail(
-        instrument=InstrumentDetail(**asdict(reference.white.instrument)),
+        instrument=_describe_instrument(reference.white.instrument),
         scans=_describe(scans),
         drift_sign=reference.drift_sign,
         refused=fault.flag if fault else None,
@@ -87,7 +112,7 @@ def pack_reading(reading: Reading) -> tuple[MeasurementDetail, bytes]:
     detail = MeasurementDetail(
         scans=_describe([reading.scan]),
         reference=reading.reference.id if reading.reference else None,
-        instrument=None if reading.reference else InstrumentDetail(**asdict(reading.scan.instrument)),
+        instrument=None if reading.reference else _describe_instrument(reading.scan.instrument),
     )
     return detail, _counts([reading.scan])
 
@@ -117,20 +142,20 @@ class ScanReader:
     def __init__(self, journal: JournalReader) -> None:
         self._journal = journal
         self._last: Reference | None = None
-        self._panel = lru_cache(1)(lambda entry_id: unpack_curve(self._entry(entry_id).data))
+        self._panel = lru_cache(1)(lambda entry_id: unpack_curve(_data(self.entry(entry_id))))
 
     def raw(self, measurement: Entry) -> tuple[list[Scan], Reference | None]:
         detail = MeasurementDetail.model_validate_json(measurement.detail)
         if not detail.scans:
             return [], None
         if detail.instrument:
-            return _scans(detail.scans, measurement.data, Instrument(**dict(detail.instrument))), None
+            return _scans(detail.scans, _data(measurement), _instrument(detail.instrument)), None
         reference = self._reference(detail.reference or "")
-        return _scans(detail.scans, measurement.data, reference.white.instrument), reference
+        return _scans(detail.scans, _data(measurement), reference.white.instrument), reference
 
     def position(self, accepted_id: str) -> Curve:
         """One measurement's own reflectance, relative to the panel."""
-        return self._own(self._entry(accepted_id))
+        return self._own(self.entry(accepted_id))
 
     def spectrum(self, accepted: Entry, calibrated: bool = True) -> Curve:
         """The reflectance behind a result: the mean of its positions, with the panel's calibration if it had one."""
@@ -145,26 +170,46 @@ class ScanReader:
         entry_id = MeasurementDetail.model_validate_json(accepted.detail).panel
         return self._panel(entry_id) if entry_id else None
 
+    def entry(self, entry_id: str) -> Entry:
+        if (entry := self._journal.get(entry_id)) is None:
+            raise SpectrumLost
+        return entry
+
     def _own(self, accepted: Entry) -> Curve:
         scans, reference = self.raw(accepted)
         if not scans:
-            return unpack_curve(accepted.data)
+            return unpack_curve(_data(accepted))
         if reference is None:
             raise ValueError("A measurement without a reference has no reflectance")
         return Curve(scans[0].instrument.wavelengths, reference.reflectance(scans[0]))
 
-    def _entry(self, entry_id: str) -> Entry:
-        if (entry := self._journal.get(entry_id)) is None:
-            raise JournalError(f"{self._journal.path} lacks the entry {entry_id}: restore a backup.")
-        return entry
-
     def _reference(self, entry_id: str) -> Reference:
         if self._last is None or self._last.id != entry_id:
-            entry = self._entry(entry_id)
+            entry = self.entry(entry_id)
             detail = ReferenceDetail.model_validate_json(entry.detail)
-            dark, white = _scans(detail.scans, entry.data, Instrument(**dict(detail.instrument)))
+            dark, white = _scans(detail.scans, _data(entry), _instrument(detail.instrument))
             self._last = Reference(entry_id, dark, white, detail.drift_sign)
         return self._last
+
+
+def _data(entry: Entry) -> bytes:
+    if not entry.data:
+        raise SpectrumLost
+    return entry.data
+
+
+def _describe_instrument(instrument: Instrument) -> InstrumentDetail:
+    nm = instrument.wavelengths
+    grid = EvenGrid(first_nm=nm[0], step_nm=nm[1] - nm[0], count=len(nm))
+    return InstrumentDetail(kind=FIELDSPEC, wavelengths=grid, **asdict(instrument))
+
+
+def _instrument(detail: InstrumentDetail) -> Instrument:
+    if detail.kind != FIELDSPEC:
+        raise JournalError(f"The journal has scans of an unknown instrument, {detail.kind}: upgrade fielddaemon.")
+    grid = detail.wavelengths
+    own = detail.model_dump(exclude={"kind", "wavelengths"})
+    return _JournalledInstrument(**own, grid=(grid.first_nm, grid.step_nm, grid.count))
 
 
 def _json(detail: BaseModel) -> str:

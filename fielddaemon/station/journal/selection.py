@@ -1,11 +1,13 @@
-"""Which samples go into an export."""
+"""Which samples go into an export, and which messages are sent again."""
 
 from collections.abc import Iterator
 from datetime import date, datetime
 
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.samples import Sample, all_samples
 from fielddaemon.station.journal.scans import MEASUREMENT
-from fielddaemon.station.journal.store import JournalReader
+
+_FROM_TIME = "topic IS NOT NULL AND time >= ? ORDER BY number"
 
 
 def local_date(time: str) -> date:
@@ -33,3 +35,15 @@ def since_midnight(journal: JournalReader, midnight: str, kind: str = MEASUREMEN
         if sample.standing:
             samples.append(sample)
     return reversed(samples)
+
+
+def seqs_before(journal: JournalReader, seq: int | None, time: str | None) -> dict[str, int] | None:
+    """Each topic's last seq before the result with that seq, or before the first message from that time on."""
+    condition, value = ("topic = 'result' AND seq >= ? ORDER BY seq", seq) if seq else (_FROM_TIME, time)
+    if not (found := journal.heads(f"{condition} LIMIT 1", [value])):
+        return None
+    before = {}
+    for topic in "result", "event":
+        last = journal.heads("topic = ? AND +number < ? ORDER BY seq DESC LIMIT 1", [topic, found[0][0].number])
+        before[topic] = (last[0][0].seq or 0) if last else 0
+    return before

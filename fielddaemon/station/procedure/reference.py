@@ -45,6 +45,10 @@ class ReferenceProcedure:
         return Phase(state, left) if left > 0 else Phase(TRANSITIONS[state][Change.TIME_UP], math.inf)
 
     @property
+    def reference(self) -> Reference | None:
+        return self._reference
+
+    @property
     def reference_age_s(self) -> float:
         return self._clock() - self._white_at
 

@@ -13,7 +13,7 @@ def claim(state_dir: Path) -> Iterator[None]:
     """Lock the folder itself: the kernel lets go when the process dies, and there is no file to go stale."""
     import fcntl  # Unix only, and the demo does without it
 
-    state_dir.mkdir(parents=True, exist_ok=True)
+    state_dir.mkdir(0o750, parents=True, exist_ok=True)
     folder = os.open(state_dir, os.O_RDONLY)
     try:
         try:

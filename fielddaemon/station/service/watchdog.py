@@ -3,7 +3,10 @@
 import math
 import os
 import socket
+from collections.abc import Callable
 from contextlib import suppress
+
+_LOOK_AGAIN_S = 1
 
 
 def notify(*facts: str) -> None:
@@ -23,3 +26,13 @@ def feed(extra_s: float = 0) -> float:
         return math.inf
     notify(f"WATCHDOG_USEC={period_us + round(extra_s * 1e6)}", "WATCHDOG=1")
     return period_us / 1e6 / 3
+
+
+class Watchdog:
+    """Feeds systemd's only while no other thread that it watches is hung."""
+
+    def __init__(self) -> None:
+        self.watched: list[Callable[[], bool]] = []  # each says whether its thread is hung
+
+    def feed(self, extra_s: float = 0) -> float:
+        return _LOOK_AGAIN_S if any(is_hung() for is_hung in self.watched) else feed(extra_s)

@@ -15,28 +15,46 @@ from fielddaemon.station.commands.station import Station
 from fielddaemon.station.commands.whites import WHITES
 from fielddaemon.station.inputs.spectrometer import SpectrometerThread
 from fielddaemon.station.inputs.timer import every
+from fielddaemon.station.journal.errors import JournalDamaged
+from fielddaemon.station.journal.schema import FILE_NAME
 from fielddaemon.station.journal.store import Journal
+from fielddaemon.station.journal.upkeep import Upkeep
 from fielddaemon.station.procedure.reference import ReferenceProcedure
 from fielddaemon.station.procedure.subjects import RULES
 from fielddaemon.station.procedure.white import SteadyLamp
-from fielddaemon.station.service import watchdog
+from fielddaemon.station.service.watchdog import Watchdog
 from fielddaemon.station.settings.station import StationSettings
 
 Clock = Callable[[], float]
-Parts = Iterator[AbstractContextManager[object]]  # each runs for as long as it is entered
+Part = AbstractContextManager[object]  # it runs for as long as it is entered
+Parts = Iterator[Part]
 
 
 @contextmanager
 def open_station(settings: StationSettings, clock: Clock = time.monotonic) -> Iterator[Station]:
     """A running station. The caller sees to it that state_dir exists and that no other station uses it."""
-    with closing(Journal(settings.state_dir)) as journal, ExitStack() as running:
-        station = Station(Context(settings, journal, clock), watchdog.feed)
-        follow_configured_list(station.context)
-        # They stop in reverse: a scan is aborted, its command answered, and then the last result published.
-        parts = [*_mqtt(station, clock), station.running(), *_serial_ports(station, clock)]
-        for part in [*parts, *_spectrometer(station, clock), *_folder(station), *_page(station)]:
+    mirror = settings.backup_dir / settings.station / FILE_NAME if settings.backup_dir else None
+    with closing(Journal(settings.state_dir, [mirror] if mirror else [])) as journal, ExitStack() as running:
+        try:
+            station, parts = _build(settings, journal, clock)
+        except JournalDamaged:
+            journal.repair()
+            station, parts = _build(settings, journal, clock)
+        upkeep = Upkeep(journal, mirror, station.wake)
+        station.context.backup_problem = lambda: upkeep.mirror_problem
+        # They stop in reverse: a scan is aborted, its command answered, the last result published, and then copied.
+        for part in [upkeep.running(), *parts]:
             running.enter_context(part)
         yield station
+
+
+def _build(settings: StationSettings, journal: Journal, clock: Clock) -> tuple[Station, list[Part]]:
+    """Nothing runs yet, so this can be done again if it finds the journal damaged."""
+    watchdog = Watchdog()
+    station = Station(Context(settings, journal, clock), watchdog.feed)
+    follow_configured_list(station.context)
+    parts = [*_mqtt(station, clock, watchdog), station.running(), *_serial_ports(station, clock)]
+    return station, [*parts, *_spectrometer(station, clock), *_folder(station), *_page(station)]
 
 
 def _spectrometer(station: Station, clock: Clock) -> Parts:
@@ -78,7 +96,7 @@ def _folder(station: Station) -> Parts:
         yield watcher.running()
 
 
-def _mqtt(station: Station, clock: Clock) -> Parts:
+def _mqtt(station: Station, clock: Clock, watchdog: Watchdog) -> Parts:
     if settings := station.context.settings.mqtt:
         from fielddaemon.station.inputs.factor_topics import FactorTopics
         from fielddaemon.station.interfaces.mqtt.feeds import feeds
@@ -90,6 +108,8 @@ def _mqtt(station: Station, clock: Clock) -> Parts:
         topics = feeds(journal, settings.spectra)
         publisher = Publisher(name, settings, journal, topics, station.status, inbox, station.changes.changed)
         station.context.broker, station.wake_publisher = publisher.status, publisher.wake
+        station.context.resend = publisher.resend_after
+        watchdog.watched.append(publisher.is_hung)
         yield publisher.running()
 
 

@@ -25,6 +25,7 @@ from fielddaemon.station.settings.sections import (
 class StationSettings(Section):
     station: str
     state_dir: ConfigPath
+    backup_dir: ConfigPath | None = None
     models: list[ModelPath] = Field(default_factory=list)
     trust_clock: bool = False  # for a computer with a clock battery
     spectrometer: SpectrometerSettings | None = None

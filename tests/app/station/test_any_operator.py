@@ -17,8 +17,8 @@ import pytest
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.journal.export import sample_rows
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.samples import all_samples
-from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.messages import Reply, Status
 from fielddaemon_drivers.simulator import Fault
 from tests.app.station.rig import Bench, StationProcess, write_config

@@ -30,6 +30,8 @@ SENT = {
     "list --none": {"path": None, "none": True},
     "undo --last": {"last": True},
     "redo --sample a": {"sample": "a"},
+    "resend --seq 7": {"seq": 7},
+    "resend --since 2027-06-01": {"since": "2027-06-01"},
     "keep": {},
     "replace": {},
     "next b": {"sample_id": "b"},

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from fielddaemon.station.commands.definitions import GetStatus, Measure, TakeReference
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.scans import ScanReader
-from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.service.wiring import open_station
 from fielddaemon.station.settings.station import load_settings
 from fielddaemon_drivers.simulator import Fault

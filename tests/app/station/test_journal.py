@@ -5,7 +5,9 @@ from contextlib import closing
 import pytest
 
 from fielddaemon.station.journal.entry import Entry
-from fielddaemon.station.journal.store import Journal, JournalError, JournalReader
+from fielddaemon.station.journal.errors import JournalError
+from fielddaemon.station.journal.reader import JournalReader
+from fielddaemon.station.journal.store import Journal
 
 
 def test_entries_come_back_in_order_whatever_the_clock_says(journal, tmp_path):
@@ -79,13 +81,14 @@ def test_a_full_disk_refuses_an_entry_and_room_mends_it(journal):
 @pytest.mark.parametrize(
     ("sql", "words"),
     [
-        ("PRAGMA user_version = 2", "newer"),
+        ("PRAGMA user_version = 3", "newer"),
         ("PRAGMA application_id = 7", "not a fielddaemon"),
         (None, "damaged"),
     ],
 )
 def test_a_file_that_is_not_ours_is_refused_untouched(journal, tmp_path, sql, words):
     journal.close()
+    journal.spare.path.unlink()  # which would show that it is ours, and damaged
     if sql:
         with closing(sqlite3.connect(journal.path)) as db:
             db.execute(sql)

@@ -117,6 +117,9 @@ class Entries:
     def delivered(self, topic):
         return 0
 
+    def last_seq(self, topic):
+        return 40
+
     def after(self, topic, seq, limit):
         return [Entry("any", seq=n, message=str(n) if n % 4 else None) for n in range(seq + 1, 41)][:limit]
 

@@ -18,7 +18,7 @@ from fielddaemon_drivers.serial_lines import OPENING_S
 from fielddaemon_drivers.simulator.serial_device import SerialDevice
 from fielddaemon_models.runtime import Model
 from tests.app.station.browser import WiFi, centre, chromium, later, phone, says, tap
-from tests.app.station.rig import PATIENCE_S, table, until, write_config
+from tests.app.station.rig import PATIENCE_S, export, table, until, write_config
 from tests.formats.make import MODEL
 from tests.support import free_port, succeeds
 
@@ -472,6 +472,18 @@ def test_pairing(bench, web, open_page):
     page.reload()
     tap(page, "#step", "Accepted")
     assert "#" not in page.url
+
+
+def test_damage_is_shown_and_a_backup_is_downloaded(bench, field, tmp_path_factory):
+    page, copy = field(), tmp_path_factory.mktemp("phone")
+    bench.measure()
+    with (bench.folder / "journal.sqlite-spare").open("r+b") as spare:
+        spare.write(bytes(64))
+    with page.expect_download() as download:
+        tap(page, "Download a backup")
+    download.value.save_as(copy / "journal.sqlite")
+    says(page, "The journal was damaged and has been repaired", "#notices")
+    assert [row["sample_id"] for row in export(write_config(copy, 1, state_dir="."))] == ["A"]
 
 
 def test_a_slow_download_holds_nothing_up(bench, field, open_page, monkeypatch, cleanup):

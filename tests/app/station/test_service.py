@@ -15,6 +15,7 @@ import pytest
 from fielddaemon.station.commands.definitions import Measure
 from fielddaemon.station.commands.queue import CommandQueue
 from fielddaemon.station.commands.table import COMMANDS
+from fielddaemon.station.interfaces.mqtt import publisher
 from fielddaemon.station.messages import Reply
 from fielddaemon.station.procedure.white import LONGEST_INTEGRATION_MS
 from fielddaemon.station.service import watchdog
@@ -83,6 +84,25 @@ def test_a_hung_command_starves_the_watchdog(systemd):
         freed.set()
         systemd.settimeout(PATIENCE_S)
         assert heard(systemd) == FED
+
+
+def test_a_hung_mqtt_thread_starves_the_watchdog(systemd, bench, broker, monkeypatch):
+    entered, freed = threading.Event(), threading.Event()
+    bench.start(broker_port=broker.start().port)
+    until(lambda: bench.status.broker.connected)
+    monkeypatch.setattr(publisher, "HUNG_AFTER_S", 0)
+    monkeypatch.setattr(publisher.Connection, "wait", lambda *_: entered.set() or freed.wait(PATIENCE_S))
+    bench.station.wake_publisher()
+    assert entered.wait(PATIENCE_S)
+    systemd.settimeout(2 * PERIOD_US / 1e6)
+    with pytest.raises(TimeoutError):
+        list(map(heard, [systemd] * 30))  # what was sent before the hang
+    monkeypatch.undo()
+    monkeypatch.setenv("NOTIFY_SOCKET", systemd.getsockname())
+    monkeypatch.setenv("WATCHDOG_USEC", str(PERIOD_US))
+    freed.set()
+    systemd.settimeout(PATIENCE_S)
+    assert heard(systemd) == FED
 
 
 def test_a_failure_around_a_command_is_answered_and_the_loop_goes_on():

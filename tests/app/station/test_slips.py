@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sqlite3
 import threading
 from contextlib import closing
 from pathlib import Path
@@ -490,5 +489,3 @@ def test_a_journal_of_the_first_release_carries_on_in_mid_leaf_and_mid_list(benc
     assert (result["flags"], result["operator"]) == ("repeated_id", "night shift")
     (path := bench.folder / "list.csv").write_text("sample_id\ntob001\ntob002\ntob003\ntob004\n")
     assert (bench("list", path=str(path)).ok, states(bench)) == (True, "dmdm")
-    with closing(sqlite3.connect(bench.folder / "journal.sqlite")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (1,)

@@ -10,8 +10,8 @@ from fielddaemon.station.commands.handlers import reference
 from fielddaemon.station.commands.recording import record
 from fielddaemon.station.commands.whites import awaits_leaf, confirm_with_leaf
 from fielddaemon.station.journal.disk import disk_state
+from fielddaemon.station.journal.errors import JournalError
 from fielddaemon.station.journal.scans import Capture, pack_reading
-from fielddaemon.station.journal.store import JournalError
 from fielddaemon.station.messages import Reply
 from fielddaemon.station.procedure.readings import Reading
 from fielddaemon.station.procedure.reference_states import EXPIRING, State

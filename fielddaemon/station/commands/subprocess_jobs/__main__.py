@@ -6,23 +6,29 @@ from contextlib import closing
 from pathlib import Path
 
 from fielddaemon.errors import UserError
+from fielddaemon.station.commands.subprocess_jobs.run import DONE_DESPITE_DAMAGE
 from fielddaemon.station.commands.subprocess_jobs.tables import read_list, read_panel
+from fielddaemon.station.journal.backup import back_up
+from fielddaemon.station.journal.checking import open_checked
 from fielddaemon.station.journal.export import estimate_table, sample_rows
+from fielddaemon.station.journal.losses import Losses
 from fielddaemon.station.journal.scans import ESTIMATE
 from fielddaemon.station.journal.selection import since_midnight
-from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.tables.writing import print_csv
 from fielddaemon_drivers.errors import DriverError
 
 
 def main(job: str, path: Path, argument: str = "") -> None:
-    if job in ("day", "estimates"):
-        with closing(JournalReader(path)) as journal:
-            journal.freeze()
+    if job in ("day", "estimates", "backup"):
+        with closing(open_checked(path)) as journal:
             if job == "day":
-                print_csv(sample_rows(journal, lambda: since_midnight(journal, argument)))
-            else:
+                losses = Losses(journal)
+                print_csv(sample_rows(journal, lambda: losses.survivors(since_midnight(journal, argument))))
+            elif job == "estimates":
                 print_csv(estimate_table(lambda: since_midnight(journal, argument, ESTIMATE)))
+            else:
+                back_up(journal, Path(argument))
+        sys.exit(DONE_DESPITE_DAMAGE if journal.damage else 0)
     else:
         print(json.dumps(read_list(path, argument or None) if job == "list" else read_panel(path)))
 

@@ -9,6 +9,7 @@ from fielddaemon.errors import UserError
 
 PROGRAM = [sys.executable, "-P", "-m", "fielddaemon.station.commands.subprocess_jobs"]
 JOB_TIMEOUT_S = 120
+DONE_DESPITE_DAMAGE = 3  # the exit status of a job that had to salvage the journal
 
 
 def run_job(job: str, path: str, *arguments: str) -> Any:

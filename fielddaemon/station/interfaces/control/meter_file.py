@@ -7,9 +7,9 @@ from datetime import date
 from pathlib import Path
 
 from fielddaemon.errors import UserError
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.samples import all_samples, file_readings, read_sample
 from fielddaemon.station.journal.selection import local_date
-from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.tables import read_table
 
 

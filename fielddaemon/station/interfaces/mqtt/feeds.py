@@ -5,8 +5,9 @@ from functools import partial
 
 from fielddaemon.station.interfaces.mqtt.outbox import Feed
 from fielddaemon.station.journal.entry import Entry
+from fielddaemon.station.journal.errors import SpectrumLost
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.scans import MEASUREMENT, ScanReader
-from fielddaemon.station.journal.store import JournalReader
 from fielddaemon.station.messages import SpectrumMessage
 
 DECIMALS = 6  # of reflectance; a count is about 0.00003
@@ -21,7 +22,10 @@ def _spectrum(scans: ScanReader, entry: Entry) -> str | None:
     result = json.loads(entry.message or "")
     if entry.kind != MEASUREMENT or not result["accepted"]:
         return None
-    wavelengths, reflectance = scans.spectrum(entry)
+    try:
+        wavelengths, reflectance = scans.spectrum(entry)
+    except SpectrumLost:
+        return None
     return SpectrumMessage(
         **{name: result[name] for name in ("station", "id", "seq", "time", "sample_id")},
         panel_calibrated=result["panel_calibrated"],

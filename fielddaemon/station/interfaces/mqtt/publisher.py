@@ -5,9 +5,10 @@ import math
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 
+from fielddaemon.errors import UserError
 from fielddaemon.station.interfaces.mqtt.channel import Channel
 from fielddaemon.station.interfaces.mqtt.connection import KEEPALIVE_S, Connection, cannot_publish
 from fielddaemon.station.interfaces.mqtt.home_assistant import Discovery
@@ -21,6 +22,8 @@ from fielddaemon.station.messages import BrokerStatus, Offline, Status
 from fielddaemon.station.settings.mqtt import MqttSettings
 
 FIRST_PAUSE_S, LAST_PAUSE_S = 0.1, 5  # between attempts to connect
+# The thread counts as hung after so long without coming round. Looking up a name can take most of a minute.
+HUNG_AFTER_S, HUNG_AFTER_CONNECTING_S = 30, 120
 LINGER_S = 1  # on stopping, for acknowledgements that are on their way
 
 log = logging.getLogger(__name__)
@@ -51,6 +54,7 @@ class Publisher:
         self._connected = False
         self._unheard: dict[str, str] = {}  # subscriptions that the broker refused
         self._problem: str | None = None
+        self._hung_at = math.inf
         self._stopping = threading.Event()
         self._wakeup, self._waker = socket.socketpair()
         self._wakeup.setblocking(False)
@@ -60,6 +64,16 @@ class Publisher:
         """From any thread: the journal or the status has changed."""
         with suppress(OSError):  # a full buffer holds wake-ups enough
             self._waker.send(b"!")
+
+    def resend_after(self, seqs: Mapping[str, int]) -> None:
+        """From any thread. `seqs` is by the journal's topic."""
+        for outbox in self._outboxes:
+            outbox.resend_after(seqs[outbox.feed.follows])
+        self.wake()
+
+    def is_hung(self) -> bool:
+        """Or dead."""
+        return time.monotonic() > self._hung_at
 
     def status(self) -> BrokerStatus:
         return BrokerStatus(
@@ -90,6 +104,7 @@ class Publisher:
         pause, logged = FIRST_PAUSE_S, None
         while not self._stopping.is_set():
             began, session = time.monotonic(), None
+            self._hung_at = began + HUNG_AFTER_CONNECTING_S
             try:
                 with closing(Connection(settings, f"fielddaemon-{self._station}", will)) as connection:
                     while not connection.accepted:
@@ -113,7 +128,7 @@ class Publisher:
                     pause = FIRST_PAUSE_S if lasted else min(2 * pause, LAST_PAUSE_S)
                     self._problem = cannot_publish(settings, error)
                     if logged != self._problem and not self._stopping.is_set():
-                        log.warning(logged := self._problem, exc_info=not isinstance(error, BrokerError))
+                        log.warning(logged := self._problem, exc_info=not isinstance(error, BrokerError | UserError))
                 self._changed()
                 self._stopping.wait(pause)
 
@@ -147,6 +162,7 @@ class Publisher:
         return changed
 
     def _wait(self, connection: Connection, timeout: float) -> bool:
+        self._hung_at = time.monotonic() + HUNG_AFTER_S
         connection.wait(timeout, self._wakeup)
         try:
             return bool(self._wakeup.recv(4096))

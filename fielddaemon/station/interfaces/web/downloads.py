@@ -5,15 +5,16 @@ import logging
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TypedDict
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.commands.subprocess_jobs.run import PROGRAM
+from fielddaemon.station.commands.subprocess_jobs.run import DONE_DESPITE_DAMAGE, PROGRAM
 
 TABLES = {"/day.csv": "day", "/estimates.csv": "estimates"}  # the job behind each route
+BACKUP = "/backup.sqlite"
 LONGEST_EXPORT_S = 600
 
 log = logging.getLogger(__name__)
@@ -31,15 +32,17 @@ def offered(leaves: bool, estimates: bool) -> list[Download]:
     """Estimates have a table of their own, since rows without spectra would spoil the leaves' for training."""
     tables = [("day.csv", "")] if leaves else []
     tables += [("estimates.csv", " estimates")] if estimates else []
-    return [
+    offers = [
         Download(label=f"Download {days}" + (f":{what}" if number else ""), path=path + query, ending=f"{what}{end}")
         for number, (path, what) in enumerate(tables)
         for days, query, end in [("the day", "?midnight={midnight}", ".csv"), ("all days", "", " all days.csv")]
     ]
+    return [*offers, Download(label="Download a backup", path=BACKUP[1:], ending=" journal.sqlite")]
 
 
 class Exporter:
-    def __init__(self, state_dir: Path) -> None:
+    def __init__(self, state_dir: Path, found_damage: Callable[[str], object]) -> None:
+        self._found_damage = found_damage
         self._state_dir = state_dir
         self._busy = threading.Lock()  # each export is a process
 
@@ -54,14 +57,24 @@ class Exporter:
             self._export([*PROGRAM, TABLES[route], str(self._state_dir), midnight], table)
             yield table
 
-    def _export(self, job: list[str], table: IO[bytes]) -> None:
+    @contextmanager
+    def backup(self) -> Iterator[IO[bytes]]:
+        with tempfile.TemporaryDirectory() as folder:
+            self._export([*PROGRAM, "backup", str(self._state_dir), str(path := Path(folder, "copy.sqlite"))], None)
+            with path.open("rb") as copy:
+                yield copy
+
+    def _export(self, job: list[str], table: IO[bytes] | None) -> None:
         # Waiting in line would use up the few connections that a browser allows itself, and so hang the page.
         if not self._busy.acquire(blocking=False):
             raise UserError("Another download is being prepared: try again when it is done.")
         try:
             subprocess.run(job, stdout=table, stderr=subprocess.PIPE, timeout=LONGEST_EXPORT_S, check=True)
         except subprocess.SubprocessError as error:
+            if getattr(error, "returncode", None) == DONE_DESPITE_DAMAGE:
+                self._found_damage("a download has shown it")  # the repair's notice then names what is missing
+                return
             log.error("%s %s", error, (getattr(error, "stderr", None) or b"").decode(errors="replace"))
-            raise UserError("The table could not be made: see the station's log.") from error
+            raise UserError("The file could not be made: see the station's log.") from error
         finally:
             self._busy.release()

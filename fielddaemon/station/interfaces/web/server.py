@@ -17,7 +17,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingTCPServer
-from typing import Any
+from typing import IO, Any
 from urllib.parse import parse_qsl
 
 from pydantic import ValidationError
@@ -57,7 +57,7 @@ class _Server(ThreadingTCPServer):
         self.station = station
         self.submit = submit
         self.token = keep_token(station.context.settings.state_dir) if settings.needs_token else None
-        self.exporter = downloads.Exporter(station.context.settings.state_dir)
+        self.exporter = downloads.Exporter(station.context.settings.state_dir, station.journal.damaged)
         self.uploads = Uploads(station.context.settings.state_dir)
         self._room = threading.Semaphore(MOST_CONNECTIONS)
         self.address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
@@ -121,7 +121,9 @@ class _Handler(BaseHTTPRequestHandler):
                 case "GET", "/samples":
                     self._json(sample_view.search(station, query.get("id", ""), query.get("before", "")))
                 case "GET", _ if route in downloads.TABLES:
-                    self._table(route, query.get("midnight", ""))
+                    self._file(self.server.exporter.table(route, query.get("midnight", "")), "text/csv")
+                case "GET", downloads.BACKUP:
+                    self._file(self.server.exporter.backup(), "application/vnd.sqlite3")
                 case "POST", "/list":
                     with self._upload(query) as path:
                         column, restart = query.get("id_column", "").strip() or None, "restart" in query
@@ -173,11 +175,11 @@ class _Handler(BaseHTTPRequestHandler):
             raise UserError(reply.text)
         self._json({"text": reply.text})
 
-    def _table(self, route: str, midnight: str) -> None:
-        with self.server.exporter.table(route, midnight) as table:
-            self._begin(HTTPStatus.OK, "text/csv", table.seek(0, 2))
-            table.seek(0)
-            self.connection.sendfile(table)
+    def _file(self, making: AbstractContextManager[IO[bytes]], kind: str) -> None:
+        with making as file:
+            self._begin(HTTPStatus.OK, kind, file.seek(0, 2))
+            file.seek(0)
+            self.connection.sendfile(file)
 
     def _json(self, content: object, status: HTTPStatus = HTTPStatus.OK) -> None:
         self._send(status, "application/json", json.dumps(content).encode())

@@ -11,10 +11,13 @@ from fielddaemon.errors import UserError
 from fielddaemon.station.commands.subprocess_jobs.run import run_job
 from fielddaemon.station.interfaces.control.address import SOCKET_NAME
 from fielddaemon.station.interfaces.control.client import ask
+from fielddaemon.station.journal.checking import open_checked
 from fielddaemon.station.journal.clock import WallClock
 from fielddaemon.station.journal.disk import disk_state
-from fielddaemon.station.journal.schema import FILE_NAME
-from fielddaemon.station.journal.store import JournalReader
+from fielddaemon.station.journal.losses import Losses
+from fielddaemon.station.journal.reader import JournalReader
+from fielddaemon.station.journal.replacement import kept_folders
+from fielddaemon.station.journal.schema import FILE_NAME, SPARE
 from fielddaemon.station.messages import ModelStatus, Status
 from fielddaemon.station.models.registry import ModelRegistry, add_models
 from fielddaemon.station.models.runner import ModelRunner
@@ -71,8 +74,9 @@ def examine(config: Path) -> Iterator[Finding]:
     yield from _models(settings, status)
     yield _clock(settings, status)
     yield _disk(settings.state_dir)
-    if status is None:
-        yield _journal(settings.state_dir)
+    yield from _journal(settings.state_dir, status)
+    if settings.backup_dir:
+        yield _backup(settings.backup_dir, settings.state_dir, status)
 
 
 def _tables(settings: StationSettings) -> Iterator[Finding]:
@@ -130,16 +134,35 @@ def _disk(state_dir: Path) -> Finding:
     return Finding("ok", "disk", f"{disk.free_bytes // 10**6:,} MB are free: {disk.measurements_left:,} measurements.")
 
 
-def _journal(state_dir: Path) -> Finding:
-    """Whether a station that this user starts could write it."""
+def _journal(state_dir: Path, status: Status | None) -> Iterator[Finding]:
+    """Whether a station that this user starts could write it, and whether all of it is as it was written."""
     folder = next(each for each in (state_dir, *state_dir.parents) if os.path.lexists(each))
-    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+    if not (status or (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK))):
         remedy = "run doctor as the station's user or with sudo, or choose another state_dir"
-        return Finding("FAULT", "journal", f"{folder} is not a folder that this user can write in: {remedy}.")
-    if not (state_dir / FILE_NAME).exists():
-        return Finding("ok", "journal", f"It will be made in {state_dir}.")
+        yield Finding("FAULT", "journal", f"{folder} is not a folder that this user can write in: {remedy}.")
+        return
+    if not any((state_dir / f"{FILE_NAME}{suffix}").exists() for suffix in ("", SPARE)):
+        yield Finding("ok", "journal", f"It will be made in {state_dir}.")
+        return
     try:
-        with closing(JournalReader(state_dir)) as journal:
-            return Finding("ok", "journal", f"It opens, and holds {journal.last_seq('result'):,} results.")
+        with closing(open_checked(state_dir)) as journal:
+            Losses.of_all(journal).report()
+            yield Finding("ok", "journal", f"All of it is sound, and it holds {journal.last_seq('result'):,} results.")
     except UserError as error:
-        return Finding("FAULT", "journal", str(error))
+        yield Finding("FAULT", "journal", str(error))
+    for kept in kept_folders(state_dir):
+        yield Finding(
+            "warning", "journal", f"It has been repaired, and {kept} has the damaged files: replace the card."
+        )
+
+
+def _backup(folder: Path, state_dir: Path, status: Status | None) -> Finding:
+    if problem := next((each for each in (status.warnings if status else []) if str(folder) in each), None):
+        return Finding("warning", "backup", problem)
+    if not folder.is_dir():
+        return Finding(
+            "warning", "backup", f"There is no folder {folder}: plug the stick in, or make the folder on it."
+        )
+    if state_dir.exists() and folder.stat().st_dev == state_dir.stat().st_dev:
+        return Finding("warning", "backup", f"{folder} is on the journal's own disk: choose a folder on a USB stick.")
+    return Finding("ok", "backup", f"A copy is kept in {folder}.")

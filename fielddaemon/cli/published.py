@@ -99,16 +99,23 @@ def _tell_typical_value(model: "Model") -> None:
 
 
 @app.command()
-def export_model(model: ModelName) -> None:
+def export_model(
+    model: ModelName,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
     """Print a linear model as CSV: an intercept and a coefficient for each wavelength."""
     from fielddaemon.tables.writing import print_csv
+    from fielddaemon.training.outputs import check_table_output
     from fielddaemon_models.published.linear import coefficients_of
     from fielddaemon_models.runtime import Model
 
     loaded = Model.load(model)
+    if output:
+        check_table_output(output, f"term,{loaded.info.name}\n", overwrite)
     table = coefficients_of(loaded)
     terms = ["Intercept", *(f"Wave_{nm:.10g}" for nm in table.wavelengths)]
-    print_csv([("term", loaded.info.name), *zip(terms, [*table.intercepts, *table.weights[:, 0]], strict=True)])
+    print_csv([("term", loaded.info.name), *zip(terms, [*table.intercepts, *table.weights[:, 0]], strict=True)], output)
     tell("The table takes reflectance as a fraction. It holds neither the interval nor the checks of the spectrum.")
 
 

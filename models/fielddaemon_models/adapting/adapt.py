@@ -7,24 +7,21 @@ from scipy.special import stdtrit
 
 from fielddaemon_models.adapting.corrected import Corrected
 from fielddaemon_models.adapting.old_model import OldModel, Seen
+from fielddaemon_models.adapting.outputs import AdaptedOutputs
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.graph.draft import Draft
-from fielddaemon_models.graph.outputs import gated
-from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.runtime import Model, ModelFile
 from fielddaemon_models.runtime.info import USEFUL_WIDTH, ModelInfo, Scores, SelfTest
-from fielddaemon_models.safeguards.detail import DISTURBANCE_WEIGHT, Detail
-from fielddaemon_models.safeguards.domain import FactorDomain, SpectralDomain
 from fielddaemon_models.samples import Samples
 from fielddaemon_models.samples.scores import scores
 
 FEWEST_SAMPLES, MOST_ROWS = 5, 300
 # The chance, over all the values, of taking a sound one for a slip.
 _FALSE_ALARM = 0.002
-# A value this many times too large or too small need be only this many standard deviations off.
-_SLIP_RATIO, _SLIP_SURPRISE = 2.5, 3.0
-_FEWEST_BINS_FOR_DETAIL = 10
+# A value that is several times too large or too small need be only this many standard deviations off. The ratio is
+# lower for a few samples, where one slip does most harm: these are its values for 5 samples and for 25 or more.
+_SLIP_SURPRISE, _SLIP_RATIOS = 3.0, (1.7, 2.5)
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,7 @@ def adapt(
     _check(samples[used])
     corrected, used, slips = _without_slips(base, seen, samples, used, 0 if keep_slips else 1 + used.sum() // 10)
     seen, samples, inputs = seen.take(used), samples[used], inputs[used]
-    outputs = _Outputs(base, corrected, seen, samples, values_reach)
+    outputs = AdaptedOutputs(base, corrected, seen, samples, values_reach)
     values, low, high = corrected.held_out
     after, old = scores(samples.y, values, samples.repeats), model.info
     typical = inputs[[np.argmin(outputs.domain.forward(seen.inputs)[:, 1])]].round(4)
@@ -149,48 +146,11 @@ def _without_slips(
             break
         without, suspect, value = fitted(rest), seen.take([worst]), float(samples.y[worst])
         surprise, expected = abs(without.surprise(suspect, samples.y[[worst]])[0]), without(suspect)[0].item()
-        gross = without.rooted and not expected / _SLIP_RATIO < value < expected * _SLIP_RATIO
+        ratio = np.interp(used.sum(), (5, 25), _SLIP_RATIOS)
+        gross = without.rooted and not expected / ratio < value < expected * ratio
         bar = max(-stdtrit(without.freedom, _FALSE_ALARM / 2 / used.sum()), 5)
         if surprise < (_SLIP_SURPRISE if gross and abs(value - expected) > samples.y[rest].std() else bar):
             break
         corrected, used = without, rest
         slips.append((samples.ids[worst], value, expected))
     return corrected, used, slips
-
-
-class _Outputs:
-    """The corrected value, widened for a spoiled spectrum, and withheld unless the old or the local domain holds it."""
-
-    def __init__(
-        self, base: OldModel, corrected: Corrected, seen: Seen, samples: Samples, values_reach: float | None
-    ) -> None:
-        self._corrected, self._values_reach, self._detail = corrected, values_reach, None
-        self.domain = (
-            FactorDomain(seen.inputs, base.levels)
-            if base.levels
-            else SpectralDomain(seen.inputs, base.views.grid, curated=True)
-        )
-        if not base.levels and len(base.views.grid) >= _FEWEST_BINS_FOR_DETAIL:
-
-            def predict(spectra: Floats) -> Values:
-                return corrected(base.see(base.unbinned(spectra))._replace(inputs=spectra))[0]
-
-            self._detail = Detail(seen.inputs, base.views.grid, samples.repeats, predict, 0)
-
-    def __call__(self, seen: Seen) -> list[Values]:
-        added: Values = np.nan if self._values_reach is None else self._values_reach**2
-        local = self.domain.forward(seen.inputs)[:, 1:]
-        if self._detail:
-            quiet, signs = self._detail.examine(seen.inputs)
-            seen, added = seen._replace(inputs=quiet), added + DISTURBANCE_WEIGHT * signs.disturbance
-        value, low, high, distance = self._corrected(seen)
-        below, above = value - low, high - value
-        return gated(
-            value,
-            value - np.sqrt(below * below + added),
-            value + np.sqrt(above * above + added),
-            distance=distance,
-            # The value is NaN for a missing input, whatever a runtime's Where makes of NaN.
-            excess=np.where(0 * seen.value <= 0, 0.0, local) + 0 * distance,
-            least=0 if self._corrected.rooted and self._values_reach is not None else -np.inf,
-        )

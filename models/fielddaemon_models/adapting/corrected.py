@@ -12,7 +12,7 @@ from fielddaemon_models.safeguards.interval import COVERAGE
 
 _GAMMA = 0.6
 # The prior probability that a model needs no correction. One that was fitted to the user's own leaves often does not.
-_TRUST = {"trained": 0.6, "adapted": 0.6}
+_TRUST = {"trained": 0.85, "adapted": 0.85}
 _OTHER_TRUST = 0.002
 # Real errors have longer tails than normal ones, and the local samples were chosen to be typical.
 _TAILS = 1.1

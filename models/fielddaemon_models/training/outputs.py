@@ -6,10 +6,10 @@ from fielddaemon_models.graph.outputs import gated
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.safeguards.domain import SpectralDomain
 from fielddaemon_models.safeguards.interval import Interval
+from fielddaemon_models.safeguards.widening import Widened, Widening
 from fielddaemon_models.samples import Samples
 from fielddaemon_models.training.predictor import Predictor
 from fielddaemon_models.training.validation import OutOfFold
-from fielddaemon_models.training.widening import Widened, Widening
 
 # A value this many times the training range beyond that range is a model gone astray, whatever the input looks like.
 _FURTHEST = 3
@@ -22,7 +22,10 @@ class Outputs:
         self._predictor, self._widening = predictor, None
         predicted, added = fitted.predicted[:, 0], np.zeros(len(samples.y))
         if isinstance(predictor.domain, SpectralDomain):
-            self._widening = Widening(predictor, predictor.domain, samples, predicted, seed)
+            spectra, grid = predictor.chain.cleaned(samples.x), predictor.chain.cleaned_grid()
+            self._widening = Widening(
+                samples, spectra, grid, predictor.domain, predictor.value, predicted, predictor.least, seed
+            )
             predicted, added = self._widening.held_out.value[:, 0], self._widening.held_out.below[:, 0]
         self._interval = Interval(samples.y, predicted, fitted.novelty, added, samples.distinct)
         self.half_width = self._interval.half_width(predicted, fitted.novelty, added)
@@ -48,4 +51,7 @@ class Outputs:
         )
 
     def _widened(self, cleaned: Values) -> Widened:
-        return self._widening(cleaned) if self._widening else Widened(self._predictor.value(cleaned), 0, 0, 0, 0)
+        if not self._widening:
+            return Widened(self._predictor.value(cleaned), 0, 0, 0, 0)
+        quiet, signs = self._widening.detail.examine(cleaned)
+        return self._widening(cleaned, self._predictor.value(quiet), signs)

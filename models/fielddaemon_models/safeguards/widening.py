@@ -4,6 +4,7 @@ The weights were chosen on 30 models of different studies and traits, given spoi
 They describe how errors grow, and hold no value of any trait.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from fielddaemon_models.safeguards.detail import DISTURBANCE_WEIGHT, Detail, Sig
 from fielddaemon_models.safeguards.domain import SpectralDomain
 from fielddaemon_models.safeguards.second_opinion import SecondOpinion
 from fielddaemon_models.samples import Samples
-from fielddaemon_models.training.predictor import Predictor
 
 # Each turns a squared sign of error into a squared half-width.
 _DISAGREEMENT_WEIGHT, _BRIGHTNESS_WEIGHT = 1.5, 4.0
@@ -46,43 +46,51 @@ class Widened(NamedTuple):
 
 
 class Widening:
+    """`spectra` are cleaned training spectra. `predict` gives their values as a column, which are never below `least`.
+
+    `predicted` is from models that had not seen the row, and so is the attribute `held_out`.
+    """
+
     def __init__(
-        self, predictor: Predictor, domain: SpectralDomain, samples: Samples, predicted: Floats, seed: int
+        self,
+        samples: Samples,
+        spectra: Floats,
+        grid: Floats,
+        domain: SpectralDomain,
+        predict: Callable[[Floats], Floats],
+        predicted: Floats,
+        least: float,
+        seed: int = 0,
     ) -> None:
-        """`predicted` is from models that had not seen the row, and so is the attribute `held_out`."""
-        spectra, grid, y = predictor.chain.cleaned(samples.x), predictor.chain.cleaned_grid(), samples.y
-        self._predictor, self._domain, self._spread = predictor, domain, float(y.std())
+        y, self._domain, self._least, self._spread = samples.y, domain, least, float(samples.y.std())
         self._error_variance = float(np.mean((predicted - y) ** 2)) + 1e-300
-        self._detail = Detail(spectra, grid, samples.units, predictor.value, seed)
+        self.detail = Detail(spectra, grid, samples.units, predict, seed)
         self._second_opinion = SecondOpinion(spectra, y, grid)
         opinion = np.empty((len(y), 1))
         for held in held_out_masks(samples.units, 5, seed):
             opinion[held] = SecondOpinion(spectra[~held], y[~held], grid)(spectra[held])
-        self._usual_disagreement = float(
-            np.quantile((np.maximum(opinion[:, 0], predictor.least) - predicted) ** 2, 0.95)
-        )
+        self._usual_disagreement = float(np.quantile((np.maximum(opinion[:, 0], least) - predicted) ** 2, 0.95))
         some = spectra[:: 1 + len(y) // 20]
-        dimming = predictor.value(_DIMMED * some) - predictor.value(some)
+        dimming = predict(_DIMMED * some) - predict(some)
         self._brightness_sensitivity = float(np.mean(dimming**2) / np.log(_DIMMED) ** 2)
         self._usual_brightness = float(np.quantile(np.log(domain.brightness(spectra)) ** 2, 0.9))
-        signs = self._detail.held_out
-        few = max(1, _WELL_SAMPLED / (samples.distinct)) ** 2
+        signs = self.detail.held_out
         self._strangest_seen = float(signs.strangeness.max())
-        self._strangest = max(_STRANGEST * few, 4 * self._strangest_seen)
+        self._strangest = max(_STRANGEST * max(1, _WELL_SAMPLED / samples.distinct) ** 2, 4 * self._strangest_seen)
         self.held_out = self._widened(spectra, predicted[:, None], opinion, signs)
 
-    def __call__(self, cleaned: Values) -> Widened:
-        quiet, signs = self._detail.examine(cleaned)
-        return self._widened(cleaned, self._predictor.value(quiet), self._second_opinion(cleaned), signs)
+    def __call__(self, spectra: Values, value: Values, signs: Signs) -> Widened:
+        """`value` is the model's for the spectra as `detail` has filtered them, and `signs` are what it found."""
+        return self._widened(spectra, value, self._second_opinion(spectra), signs)
 
     def _widened(self, spectra: Values, value: Values, opinion: Values, signs: Signs) -> Widened:
-        difference = np.maximum(opinion, self._predictor.least) - value
+        difference = np.maximum(opinion, self._least) - value
         disagreement, brightness = difference * difference, np.log(self._domain.brightness(spectra))
         strange, unseen = (np.maximum(signs.strangeness - edge, 0) for edge in (1, self._strangest_seen))
         # Beyond anything seen in training the two opinions are about equally good, and their mean is better.
         value = value + difference * (0.5 * unseen / (unseen + _HALF_BLENDED))
         # Only for a quantity that is never negative is zero a natural origin.
-        size = value if self._predictor.least == 0 else np.abs(value) + 3 * self._spread
+        size = value if self._least == 0 else np.abs(value) + 3 * self._spread
         size = np.minimum(np.maximum(size, self._spread), _LARGEST_SIZE * self._spread)
         elsewhere = _ELSEWHERE_SHARE**2 * size * size + _ELSEWHERE_DISAGREEMENT**2 * disagreement
         spoiling = (

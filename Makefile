@@ -4,7 +4,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Debian keeps mosquitto in /usr/sbin, which an ordinary user's PATH lacks.
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: demo test soak bench accuracy lint wheel system-packages
+.PHONY: starter demo test soak bench accuracy lint wheel system-packages
 
 demo: .venv-demo/installed
 	.venv-demo/bin/fielddaemon demo
@@ -21,6 +21,10 @@ bench: system-packages .venv/installed
 
 accuracy: .venv/installed
 	@$(BIN)/python ../shared/tools/accuracy.py --command $(BIN)/fielddaemon $(ARGS)
+
+# Rebuilds the shipped starter from the public studies, and prints the table of docs/starter.md.
+starter: .venv/installed
+	@$(BIN)/python -m fielddaemon_models.starter ../shared/datasets
 
 lint: .venv/installed
 	$(BIN)/ruff check .

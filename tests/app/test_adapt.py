@@ -57,7 +57,7 @@ def test_scans_of_one_sample_are_chosen_once_and_doubted_ones_never(tmp_path):
     leaves["sample_id"], leaves["flags"] = ["a", "a", "b", "b", "=c", "d", "e", "f"], [""] * 7 + ["partly_covered"]
     leaves.to_csv(tmp_path / "export.csv", index=False)
     assert sorted(printed("select", tmp_path / "export.csv", "-n", "5").sample_id) == ["'=c", "a", "b", "d", "e"]
-    assert "only 5 samples" in refusal("select", tmp_path / "export.csv", "-n", "6")
+    assert "only 6 samples" in refusal("select", tmp_path / "export.csv", "-n", "7", "--keep-doubted")
 
 
 @pytest.mark.parametrize(

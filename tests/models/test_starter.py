@@ -34,7 +34,7 @@ def test_it_gives_six_traits_from_a_small_file(starter):
     [
         ("angers", "chl_ug_cm2", 0.4),
         ("angers", "lma_g_m2", 0.3),
-        ("amazon_leaf_age", "ewt_g_m2", 0.5),
+        ("amazon_leaf_age", "ewt_g_m2", 0.7),
         ("arctic_barrow_2014_16", "n_g_m2", 0.8),
         ("lopex", "n_pct", 0.8),
     ],

@@ -13,6 +13,9 @@ from fielddaemon_models.samples import Samples
 
 # An index reads too few bands to show noise or another instrument.
 _FEWEST_BINS = 10
+# A few leaves show little of what is normal. So filtered noise doubles the variance, and so does a brightness that is
+# this much beyond theirs, as from a bright backing.
+_DOUBLING_BRIGHTNESS = 0.08
 
 
 class AdaptedOutputs:
@@ -46,14 +49,15 @@ class AdaptedOutputs:
             value, low, high, distance = self._corrected(seen._replace(inputs=quiet))
             # The value is left as it is, since the old model is a better guide than a second opinion from a few leaves.
             widened = self._widening(seen.inputs, value, signs)
+            doubt = signs.filtered + self._widening.odd_brightness(seen.inputs) / _DOUBLING_BRIGHTNESS**2
         else:
             value, low, high, distance = self._corrected(seen)
-            widened = Widened(value, 0, 0, 0, 0)
+            widened, doubt = Widened(value, 0, 0, 0, 0), 0
         below, above = value - low, high - value
         return gated(
             value,
-            value - np.sqrt(below * below + widened.below + self._values_variance),
-            value + np.sqrt(above * above + widened.above + self._values_variance),
+            value - np.sqrt(below * below * (1 + doubt) + widened.below + self._values_variance),
+            value + np.sqrt(above * above * (1 + doubt) + widened.above + self._values_variance),
             distance=np.maximum(distance, widened.distance),
             # The distance is NaN for a missing input, whatever a runtime's Where makes of NaN.
             excess=np.where(0 * seen.value <= 0, 0.0, self.domain.forward(seen.inputs)[:, 1:]) + 0 * distance,

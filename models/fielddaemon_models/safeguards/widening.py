@@ -83,9 +83,14 @@ class Widening:
         """`value` is the model's for the spectra as `detail` has filtered them, and `signs` are what it found."""
         return self._widened(spectra, value, self._second_opinion(spectra), signs)
 
+    def odd_brightness(self, spectra: Values) -> Values:
+        """The squared logarithm of the brightness, beyond what is usual."""
+        brightness = np.log(self._domain.brightness(spectra))
+        return np.maximum(brightness * brightness - self._usual_brightness, 0)
+
     def _widened(self, spectra: Values, value: Values, opinion: Values, signs: Signs) -> Widened:
         difference = np.maximum(opinion, self._least) - value
-        disagreement, brightness = difference * difference, np.log(self._domain.brightness(spectra))
+        disagreement = difference * difference
         strange, unseen = (np.maximum(signs.strangeness - edge, 0) for edge in (1, self._strangest_seen))
         # Beyond anything seen in training the two opinions are about equally good, and their mean is better.
         value = value + difference * (0.5 * unseen / (unseen + _HALF_BLENDED))
@@ -96,9 +101,7 @@ class Widening:
         spoiling = (
             DISTURBANCE_WEIGHT * signs.disturbance
             + _DISAGREEMENT_WEIGHT * np.maximum(disagreement - self._usual_disagreement, 0)
-            + _BRIGHTNESS_WEIGHT
-            * self._brightness_sensitivity
-            * np.maximum(brightness * brightness - self._usual_brightness, 0)
+            + _BRIGHTNESS_WEIGHT * self._brightness_sensitivity * self.odd_brightness(spectra)
         )
         distance = np.sqrt(np.maximum(signs.strangeness / 2, signs.disturbance / self._error_variance))
         elsewhere = elsewhere * strange / (strange + _HALF_ELSEWHERE)

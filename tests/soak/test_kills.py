@@ -74,11 +74,12 @@ def test_a_measurement_is_synced_before_anyone_hears_of_it(tmp_path, simulator, 
         heard = [n for n, line in enumerate(lines) if " sendto(" in line and result_id in line]
         assert len(heard) >= 2  # by the operator and by the broker
         writer = lines[written].split()[0]
-        own = [line for line in lines[written : heard[0]] if re.match(rf"{writer} .*(pwrite64|sync)\b", line)]
-        *_, wal, spare = (line for line in own if " resumed>" not in line)
-        assert re.search(r"sync\(\d+<.*sqlite-wal>", wal)
-        assert re.search(r"sync\(\d+<.*sqlite-spare>", spare)
-        assert re.search(r"sync(\(\d+<.*>| resumed>)\) += 0$", own[-1])
+        answered = next(n for n in heard if "fielddaemon/cart-1" not in lines[n])
+        for file, end in ("wal", heard[0]), ("spare", answered):
+            own = [line for line in lines[written:end] if re.match(rf"{writer} .*(pwrite64|sync)\b", line)]
+            last = max(n for n, line in enumerate(own) if f"sqlite-{file}>" in line)
+            assert re.search(r"sync\(", own[last])
+            assert re.search(r"\) += 0$", own[last + ("unfinished" in own[last])])
     # Nothing phones home.
     dialled = {port for line in lines for port in re.findall(r" connect\(.*sin6?_port=htons\((\d+)\)", line)}
     assert dialled == {str(simulator.port), str(broker.port)}

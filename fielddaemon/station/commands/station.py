@@ -55,8 +55,9 @@ class Station:
     def _handle(self, command: Command) -> Reply:
         self._heartbeat(entry_for(command).allowance_s(self.context.settings.spectrometer))
         self.changes.begin(command)
-        reply = answer(partial(deduplicate, self.journal, partial(answer, self._run_handler)), command)
-        self.wake_publisher()
+        with self.journal.syncing_spare_last():  # so the broker waits for one sync, and the operator for both
+            reply = answer(partial(deduplicate, self.journal, partial(answer, self._run_handler)), command)
+            self.wake_publisher()
         self.changes.end(command, reply)
         return reply
 

@@ -35,9 +35,10 @@ class Spare:
     def __init__(self, journal: Path) -> None:
         self.path = Path(f"{journal}{schema.SPARE}")
         self.end, self.tally = self._last_commit()  # what lies beyond `end` was cut short
+        self._is_synced = True
 
     def append(self, changes: Iterable[Change], tally: Tally) -> None:
-        """One commit, synced. After a failure, the next takes its place."""
+        """One commit. After a failure, the next takes its place."""
         waiting = map(_abridged, changes)
         if not self.end:
             self.path.touch(schema.FILE_MODE)
@@ -48,10 +49,15 @@ class Spare:
                 file.write(_member(batch))
             file.write(_member([*batch, _abridged(tally.change())]))
             file.flush()
-            os.fsync(file.fileno())
             if not self.end:
                 sync_folder(self.path.parent)
-            self.end, self.tally = file.tell(), tally
+            self.end, self.tally, self._is_synced = file.tell(), tally, False
+
+    def sync(self) -> None:
+        if not self._is_synced:
+            with suppress(OSError), self.path.open("r+b") as file:  # the journal has it, and the next commit retries
+                os.fsync(file.fileno())
+                self._is_synced = True
 
     def changes(self) -> Iterator[Spared | None]:
         """In order, with None wherever some are damaged."""

@@ -29,6 +29,7 @@ class Journal(JournalReader):
         self._copies = copies
         self.repairs = 0  # since it was opened
         self._tally: Tally | None = None  # ahead of the file's until the commit; None until it is read
+        self._spare_waits = False
         self._written: list[Change] = []  # in the open transaction
         self._unspared: dict[str, Change] = {}  # memory that was not synced, by name
         self.on_commit: list[threading.Event] = []  # each is set after every commit
@@ -74,6 +75,16 @@ class Journal(JournalReader):
                 self._written = []
                 if self._db.in_transaction:
                     self.run("ROLLBACK")
+
+    @contextmanager
+    def syncing_spare_last(self) -> Iterator[None]:
+        """Each commit in the block is safe at once. Only the sync of its second copy waits for the block's end."""
+        self._spare_waits = True
+        try:
+            yield
+        finally:
+            self._spare_waits = False
+            self.spare.sync()
 
     def tally(self) -> Tally:
         with self._lock:
@@ -131,6 +142,8 @@ class Journal(JournalReader):
             elif spared != tally:
                 self.spare.append(self.changes_after(spared.entries if spared else 0), tally)
         self._unspared = {}
+        if not self._spare_waits:
+            self.spare.sync()
 
     def _write(self, change: Change) -> None:
         with self._as_journal_errors():

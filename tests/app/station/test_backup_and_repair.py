@@ -100,6 +100,29 @@ def test_a_lone_file_has_its_reference_twice(measured):
     assert (done.returncode, table(done.stdout), "no sample is lost" in done.stderr) == (1, before, True)
 
 
+def test_a_lone_file_names_by_seq_what_shared_a_page(measured, broker, subscribe):
+    for name in "defghi":
+        measured.measure(sample_id=name)
+    measured.close()
+    (measured.folder / "journal.sqlite-spare").unlink()
+    content = bytearray((path := measured.folder / "journal.sqlite").read_bytes())
+    at = content.index(b'"sample_id":"e"') // 4096 * 4096
+    content[at : at + 4096] = bytes(4096)
+    path.write_bytes(content)
+    done = cli("export", "--config", measured.config)
+    left = [int(row["seq"]) for row in table(done.stdout)]
+    lost = sorted(set(range(1, 10)) - set(left))
+    assert (done.returncode, len(lost) <= 4, f"result {lost[0]} to {lost[-1]}" in done.stderr) == (1, True, True)
+    broker.start()
+    results, heard = subscribe("result"), set()
+    measured.start(broker_port=broker.port)
+    assert "without a trace" in until(lambda: measured.status.damage)
+    assert measured.measure()["seq"] == 10
+    while 10 not in heard:
+        heard.add(results.next()["seq"])
+    assert heard == {*left, 10}
+
+
 def test_a_page_that_the_disk_refuses_costs_only_its_sample(measured, monkeypatch):
     counts = counts_of(measured, 2)
     measured.close()

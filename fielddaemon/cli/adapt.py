@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import fielddaemon
 from fielddaemon.cli.modelling import (
     FindRepeats,
     KeepDoubted,
     KeepSuspectValues,
     ModellingCommand,
     Overwrite,
-    value_name,
+    tell_about,
 )
+from fielddaemon.cli.output import OverwriteTable, TableOutput, put_out
 from fielddaemon.cli.predict import ModelName
 from fielddaemon.cli.reading import Data, reads_data
-from fielddaemon.errors import UserError
-from fielddaemon.notices import tell
 
 if TYPE_CHECKING:
     from fielddaemon.tables import ReadingOptions
@@ -32,14 +32,14 @@ def select(
     model: Annotated[str | None, typer.Option("--model", metavar="MODEL", help="The model to be adapted.")] = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Spread them over these groups.")] = None,
     keep_doubted: KeepDoubted = False,
+    output: TableOutput = None,
+    overwrite: OverwriteTable = False,
     *,
     reading: "ReadingOptions",
 ) -> None:
     """Name the samples most worth sending to the laboratory, the most useful first, as CSV."""
-    from fielddaemon.tables.writing import print_csv
-    from fielddaemon.training.selecting import selection_rows
-
-    print_csv(selection_rows(data, reading, count, model, by, keep_doubted))
+    chosen = fielddaemon.select(data, count, model=model, by=by, keep_doubted=keep_doubted, **vars(reading))
+    put_out(chosen, output, overwrite)
 
 
 @app.command(cls=ModellingCommand)
@@ -65,27 +65,18 @@ def adapt(
     reading: "ReadingOptions",
 ) -> None:
     """Correct any model with five or more local values, and write a report beside the new one."""
-    from fielddaemon.training import adapting
-    from fielddaemon.training.outputs import check_model_output, write_output
-    from fielddaemon.training.report.adaptation import adaptation_report, summary
-    from fielddaemon.training.samples import Checks
-    from fielddaemon_models.runtime import load_models
-
-    if bool(target) == bool(paired):
-        raise UserError("Give either --target COLUMN, or --paired with the same samples from the old instrument.")
-    models, checks = load_models(model), Checks(find_repeats, keep_doubted, keep_suspect_values)
-    if target:
-        lessons = adapting.from_values(models, data, reading, target, checks)
-    else:
-        lessons = adapting.from_pairs(models, data, paired or [], reading, keep_doubted)
-    if len(lessons) > 1 and (name or unit):
-        raise UserError("--name and --unit are for one value: adapt the values one at a time.")
-    targets = adapting.targets_after(models, lessons)
-    # The old model may be all that is left of a season's work, so only an adapted one is replaced.
-    report = check_model_output(output, targets, overwrite, kind="adapted")
-    results = adapting.adapted(models, lessons, name and value_name(name), unit, keep_suspect_values)
-    write_output(output, results[-1].file)
-    write_output(report, adaptation_report(targets, lessons, results).encode())
-    for lesson, result in zip(lessons, results, strict=True):
-        tell("\n".join(summary(lesson, result)))
-    tell(f"Wrote {output} ({len(results[-1].file) / 1024:.0f} KiB) and {report}.")
+    new = fielddaemon.adapt(
+        model,
+        data,
+        target,
+        paired=paired or None,
+        name=name,
+        unit=unit,
+        find_repeats=find_repeats,
+        keep_doubted=keep_doubted,
+        keep_suspect_values=keep_suspect_values,
+        output=output,
+        overwrite=overwrite,
+        **vars(reading),
+    )
+    tell_about(new, output)

@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fielddaemon.errors import UserError
+from fielddaemon.errors import missing_extra
 
 
 @contextmanager
@@ -16,10 +16,7 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UserError(
-            f"This command needs {error.name}, which is not installed: "
-            f'run pip install ".[{extra}]" in the fielddaemon folder.'
-        ) from error
+        raise missing_extra(error, extra) from error
     finally:
         gc.freeze()
         gc.enable()

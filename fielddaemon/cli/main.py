@@ -58,6 +58,21 @@ def _run_with_typer() -> None:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
+
+    @app.callback()
+    def options(
+        version: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version and exit."),
+    ) -> None:
+        pass
+
     for module in (demo, train, compare, predict, validate, adapt, published, convert, simulate, station):
         app.add_typer(module.app)
     app(prog_name="fielddaemon")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"fielddaemon {version('fielddaemon')}")
+        sys.exit(0)

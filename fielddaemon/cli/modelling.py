@@ -1,11 +1,16 @@
 """What the commands that make and judge models share."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from fielddaemon.errors import UserError
+from fielddaemon.notices import tell
+
+if TYPE_CHECKING:
+    from fielddaemon.api.models import NewModel
 
 Target = Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")]
 Group = Annotated[
@@ -27,6 +32,7 @@ _GIVEN_ONCE = {
     "factors": "list them as --factors A,B",
     "recipe": "name one, or rank several with `compare`",
     "reference": "put the values in one table",
+    "range": "give one range",
     "split": "name one test set",
     "holdout": "name one method",
     "selectors": "list them as --selectors A,B",
@@ -49,8 +55,6 @@ def listed(names: str) -> list[str]:
     return [name.strip() for name in names.split(",") if name.strip()]
 
 
-def value_name(written: str) -> str:
-    """The T in pred_T."""
-    if not (name := written.strip()) or not name.isprintable():
-        raise UserError(f"{name!r} cannot head a column of results: give the model a printable --name.")
-    return name
+def tell_about(model: "NewModel", output: Path) -> None:
+    tell(str(model))
+    tell(f"Wrote {output} ({output.stat().st_size / 1024:.0f} KiB) and {output.with_suffix('.html')}.")

@@ -1,11 +1,11 @@
 """`predict` and `inspect`: using a model file needs no training library."""
 
-from dataclasses import replace
-from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import fielddaemon
+from fielddaemon.cli.output import OverwriteTable, TableOutput, put_out
 from fielddaemon.cli.reading import Data, reads_data
 
 if TYPE_CHECKING:
@@ -20,23 +20,18 @@ ModelName = Annotated[
 
 @app.command()
 @reads_data(joins=False)
-def predict(model: ModelName, data: Data, *, reading: "ReadingOptions") -> None:
-    """Print a value, its 95% interval and any flags for each row, as CSV."""
-    from fielddaemon.tables.predicting import checked_against, predicted_rows, prediction_header
-    from fielddaemon.tables.reading import raise_faults
-    from fielddaemon.tables.sources import read_parts
-    from fielddaemon.tables.stacking import different_grids
-    from fielddaemon.tables.writing import print_csv
-    from fielddaemon_models.runtime import load_models
-
-    models = load_models(model)
-    parts = checked_against(models, read_parts(data, replace(reading, spectra=not models[0].info.factors)))
-    # Not to their common range: one short spectrum would then take away every other's value.
-    if grids := different_grids(parts):
-        reading.tell(f"The spectra are on different grids ({grids}): each is brought to the model's range.")
-    rows = [predicted_rows(models, part, reading.tell) for part in parts]
-    print_csv(chain([prediction_header(models)], *rows))
-    raise_faults(parts)
+def predict(
+    model: ModelName,
+    data: Data,
+    output: TableOutput = None,
+    overwrite: OverwriteTable = False,
+    *,
+    reading: "ReadingOptions",
+) -> None:
+    """Print a value, its 95% interval and any flags for each row, then the data's other columns, as CSV."""
+    table = fielddaemon.predict(model, data, **vars(reading))
+    put_out(table, output, overwrite)
+    table.raise_faults()
 
 
 @app.command()

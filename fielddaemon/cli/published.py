@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from fielddaemon.cli.modelling import Overwrite, value_name
+from fielddaemon.cli.modelling import Overwrite
+from fielddaemon.cli.output import OverwriteTable, TableOutput
 from fielddaemon.cli.predict import ModelName
 from fielddaemon.errors import UserError
 from fielddaemon.notices import tell
+from fielddaemon.training.names import value_name
 from fielddaemon_models.errors import ModelError
 
 if TYPE_CHECKING:
@@ -99,23 +101,17 @@ def _tell_typical_value(model: "Model") -> None:
 
 
 @app.command()
-def export_model(
-    model: ModelName,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead.")] = None,
-    overwrite: Overwrite = False,
-) -> None:
+def export_model(model: ModelName, output: TableOutput = None, overwrite: OverwriteTable = False) -> None:
     """Print a linear model as CSV: an intercept and a coefficient for each wavelength."""
-    from fielddaemon.tables.writing import print_csv
-    from fielddaemon.training.outputs import check_table_output
+    from fielddaemon.tables.output import write_table
     from fielddaemon_models.published.linear import coefficients_of
     from fielddaemon_models.runtime import Model
 
     loaded = Model.load(model)
-    if output:
-        check_table_output(output, f"term,{loaded.info.name}\n", overwrite)
     table = coefficients_of(loaded)
     terms = ["Intercept", *(f"Wave_{nm:.10g}" for nm in table.wavelengths)]
-    print_csv([("term", loaded.info.name), *zip(terms, [*table.intercepts, *table.weights[:, 0]], strict=True)], output)
+    rows = zip(terms, [*table.intercepts, *table.weights[:, 0]], strict=True)
+    write_table([("term", loaded.info.name), *rows], output, overwrite=overwrite)
     tell("The table takes reflectance as a fraction. It holds neither the interval nor the checks of the spectrum.")
 
 

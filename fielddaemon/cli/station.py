@@ -11,6 +11,7 @@ import typer
 
 from fielddaemon.cli import ctl
 from fielddaemon.cli.ctl import DEFAULT_CONFIG
+from fielddaemon.cli.output import OverwriteTable, TableOutput
 from fielddaemon.errors import UserError
 
 if TYPE_CHECKING:
@@ -65,7 +66,9 @@ def export(
     estimates: Annotated[bool, typer.Option("--estimates", help="Factor models' results instead.")] = False,
     calibrated: Annotated[bool, typer.Option(help="Apply the panel's calibration, where there was one.")] = True,
     model: Annotated[list[Path] | None, typer.Option(help="Predict again with this model.")] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="Write to this file instead.")] = None,
+    spectra: Annotated[bool, typer.Option(help="Give each sample's reflectance.")] = True,
+    output: TableOutput = None,
+    overwrite: OverwriteTable = False,
 ) -> None:
     """Print the accepted samples as CSV that `train` reads. The station may be running or not."""
     from fielddaemon.station.journal import export as rows
@@ -74,30 +77,31 @@ def export(
     from fielddaemon.station.journal.losses import Losses
     from fielddaemon.station.models.registry import open_models
     from fielddaemon.station.settings.file import read_state_dir
-    from fielddaemon.tables.writing import print_csv
+    from fielddaemon.tables.output import write_table
 
     if (date and (since or until)) or raw + estimates + bool(model) > 1:
         raise UserError(
             "Those options exclude each other: give --date or a range, and one of --raw, --estimates and --model."
         )
+    if raw and not spectra:
+        raise UserError("--raw gives the counts of each spectrum, and --no-spectra leaves them out: give only one.")
     first, last = (day.date() if day else None for day in (date or since, date or until))
     models = open_models(model or [])
     if wrong := next((each for each in models if each.info.factors), None):
         raise UserError(f"The model {wrong.info.name} takes factors, not spectra: use predict on export --estimates.")
     with closing(open_checked(read_state_dir(config))) as journal:
-        if output and output.resolve().parent == journal.path.resolve().parent and journal.path.name in output.name:
-            raise UserError(f"{output} is one of the journal's own files: choose another name.")
         losses = Losses(journal)
 
         def samples() -> Iterator["Sample"]:
             return losses.survivors(selection.between(journal, first, last, everything), every_scan=raw and everything)
 
         if estimates:
-            print_csv(rows.estimate_rows(journal, first, last, everything), output)
+            table = rows.estimate_rows(journal, first, last, everything)
         elif raw:
-            print_csv(rows.count_rows(journal, samples, everything), output)
+            table = rows.count_rows(journal, samples, everything)
         else:
-            print_csv(rows.sample_rows(journal, samples, everything, calibrated, models), output)
+            table = rows.sample_rows(journal, samples, everything, calibrated, models, spectra)
+        write_table(table, output, overwrite=overwrite)
         losses.report()
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import fielddaemon
 from fielddaemon.cli.modelling import FindRepeats, KeepDoubted, KeepSuspectValues, ModellingCommand, Overwrite
 from fielddaemon.cli.predict import ModelName
 from fielddaemon.cli.reading import Data, reads_data
@@ -34,24 +35,26 @@ def validate(
     reading: "ReadingOptions",
 ) -> None:
     """Check a model against new reference values, and say whether to adapt it."""
-    from fielddaemon.training.matching import model_among, predict_samples
-    from fielddaemon.training.outputs import check_output, write_output
-    from fielddaemon.training.report.validation import ValidationReport, validation_title
-    from fielddaemon.training.samples import Checks, read_training_set
-    from fielddaemon_models.runtime import load_models
-    from fielddaemon_models.samples import verdict
+    from fielddaemon.training.matching import model_among
+    from fielddaemon.training.outputs import check_output
+    from fielddaemon.training.report.validation import validation_title
 
-    judged = model_among(load_models(model), target)
-    info = judged.info
+    loaded = fielddaemon.load(model)
+    name = model_among(loaded.values, target).info.name
     if not (output or as_json):
-        output = Path("validation-" + re.sub(r"\W", "_", info.name) + ".html")
+        output = Path("validation-" + re.sub(r"\W", "_", name) + ".html")
     if output:
-        check_output(output, ".html", validation_title(info.name), overwrite)
-    checks = Checks(find_repeats, keep_doubted, keep_suspect_values)
-    chosen = read_training_set(data, reading, target, factors=[factor.name for factor in info.factors], checks=checks)
-    predicted = predict_samples(judged, chosen.samples)
-    report = ValidationReport(judged, chosen, predicted, verdict.validate(info, chosen.samples, predicted))
-    print(json.dumps(report.fields()) if as_json else "\n".join(report.lines()))
+        check_output(output, ".html", validation_title(name), overwrite)
+    result = fielddaemon.validate(
+        loaded,
+        data,
+        target,
+        find_repeats=find_repeats,
+        keep_doubted=keep_doubted,
+        keep_suspect_values=keep_suspect_values,
+        **vars(reading),
+    )
+    print(json.dumps(result.fields) if as_json else result)
     if output:
-        write_output(output, report.html().encode())
+        result.save(output, overwrite)
         tell(f"Wrote {output}.")

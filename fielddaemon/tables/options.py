@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
+
+from fielddaemon.tables.sheet import Source
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class ReadingOptions:
     scale: Literal["fraction", "percent"] | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
-    reference: Path | None = None
+    reference: Source | None = None
     reference_id: str | None = None
     reference_sheet: str | None = None
     # False for tables of factors, in which no header is a wavelength.

@@ -7,13 +7,14 @@ from itertools import chain
 import numpy as np
 
 from fielddaemon.errors import UserError
+from fielddaemon.tables.bands import find_bands
+from fielddaemon.tables.columns import unused_name
 from fielddaemon.tables.reflectance import unsound_scans
-from fielddaemon.tables.table import Fault, SpectraTable, counted, some
+from fielddaemon.tables.table import Fault, SpectraTable, counted, folded, some
+from fielddaemon.tables.writing import Row
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.runtime import Model, Predictions
 from fielddaemon_models.runtime.info import Factor
-
-Row = list[str | float | None]
 
 
 def checked_against(models: Sequence[Model], parts: Sequence[SpectraTable]) -> list[SpectraTable]:
@@ -83,13 +84,44 @@ def predictions(models: Sequence[Model], table: SpectraTable, tell: Callable[[st
     return [results[model] for model in models]
 
 
-def prediction_header(models: Sequence[Model]) -> Row:
+def prediction_table(models: Sequence[Model], parts: Sequence[SpectraTable], tell: Callable[[str], None]) -> list[Row]:
+    """The header, then for each row the predictions and after them the data's other columns."""
+    own, kept = _prediction_header(models), [_kept_columns(part, bool(models[0].info.factors)) for part in parts]
+    spellings: dict[str, None] = {}  # as the first table to have a column spells it
+    for number, columns in enumerate(kept):
+        known = {folded(name): name for name in spellings if name not in columns}
+        kept[number] = {known.pop(folded(name), name): cells for name, cells in columns.items()}
+        spellings |= dict.fromkeys(kept[number])
+    # An export's `model_T` and its like describe its own `pred_T`, and must not pass for the new one's.
+    taken = {*own, *(f"{kind}_{model.info.name}" for model in models for kind in ("flags", "model", "spread", "unit"))}
+    header, clashes = list(own), set(map(folded, taken))
+    for name in spellings:
+        header.append(unused_name(f"{name}_data", [*header, *spellings]) if folded(name) in clashes else name)
+    rows: list[Row] = [header]
+    for part, columns in zip(parts, kept, strict=True):
+        others = (columns.get(name) or [""] * len(part.ids) for name in spellings)
+        rows += ([*row, *cells] for row, *cells in zip(_predicted_rows(models, part, tell), *others, strict=True))
+    return rows
+
+
+def _kept_columns(table: SpectraTable, read_as_factors: bool) -> dict[str, list[str]]:
+    """All but the bands, and a column that is `sample_id` already."""
+    names = list(table.columns)
+    bands = {names[at] for each in find_bands(names) for at in each.positions} if read_as_factors else set()
+    return {
+        name: cells
+        for name, cells in table.columns.items()
+        if name not in bands and not (folded(name) == "sample_id" and cells == table.ids)
+    }
+
+
+def _prediction_header(models: Sequence[Model]) -> list[str]:
     """`flags` has those of all the values. With several values, each has its own as well."""
     own_flags = [f"flags_{model.info.name}" for model in models] if len(models) > 1 else []
     return ["sample_id", *(column for model in models for column in model.columns), "flags", *own_flags]
 
 
-def predicted_rows(models: Sequence[Model], table: SpectraTable, tell: Callable[[str], None]) -> Iterator[Row]:
+def _predicted_rows(models: Sequence[Model], table: SpectraTable, tell: Callable[[str], None]) -> Iterator[Row]:
     results = predictions(models, table, tell)
     numbers = np.column_stack([column for each in results for column in (each.value, each.low, each.high)])
     for name, row, *flags in zip(table.ids, numbers.tolist(), *(each.flags for each in results), strict=True):

@@ -7,16 +7,17 @@ from fielddaemon.errors import UserError
 from fielddaemon.tables.join import joined
 from fielddaemon.tables.options import ReadingOptions
 from fielddaemon.tables.reflectance import without_unsound_scans
+from fielddaemon.tables.sheet import Source
 from fielddaemon.tables.sources import read_parts
 from fielddaemon.tables.stacking import stacked
 from fielddaemon.tables.table import SpectraTable
 
 
-def read_spectra(paths: Sequence[Path], id_column: str | None = None) -> SpectraTable:
-    return read_data(paths, ReadingOptions(id_column=id_column))
+def read_spectra(paths: Sequence[Path | str], id_column: str | None = None) -> SpectraTable:
+    return read_data(list(map(Path, paths)), ReadingOptions(id_column=id_column))
 
 
-def read_data(paths: Sequence[Path], options: ReadingOptions, target: str | None = None) -> SpectraTable:
+def read_data(paths: Sequence[Source], options: ReadingOptions, target: str | None = None) -> SpectraTable:
     """Everything as one table, joined with the reference table if there is one.
 
     With a `target` to learn, or a reference, scans that are not of a sample are left out.

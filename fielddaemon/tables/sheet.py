@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import simdjson
@@ -35,6 +36,9 @@ class Sheet:
     separator: str
     # What separated the cells in the file. Nothing for a spreadsheet, whose numbers have no locale.
     delimiter: str = ""
+
+    def __str__(self) -> str:
+        return self.name
 
     @cached_property
     def filled_rows(self) -> list[int]:
@@ -111,6 +115,10 @@ class Sheet:
                     ) from None
                 values.append(value)
         return values
+
+
+# What data are read from: a file or folder, or a table in memory.
+Source = Path | Sheet
 
 
 def spread(count: int) -> range:

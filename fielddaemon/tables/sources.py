@@ -14,7 +14,7 @@ from fielddaemon.tables.ids import id_key, with_ids, with_pattern, without_exten
 from fielddaemon.tables.instruments import FileRow, as_table
 from fielddaemon.tables.merging import without_duplicates
 from fielddaemon.tables.options import ReadingOptions
-from fielddaemon.tables.sheet import NotATable
+from fielddaemon.tables.sheet import NotATable, Sheet, Source
 from fielddaemon.tables.table import Fault, SpectraTable, counted, some
 from fielddaemon.tables.table_file import open_table, spectra_in
 from fielddaemon_drivers.files import DamagedFile, NoReflectance, NotASpectrumFile, Spectrum, read_file
@@ -22,11 +22,13 @@ from fielddaemon_drivers.files import DamagedFile, NoReflectance, NotASpectrumFi
 _TABLE_SUFFIXES = {".csv", ".csv2", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".xlsm", ".xls", ".ods"}
 
 
-def read_parts(paths: Sequence[Path], options: ReadingOptions) -> list[SpectraTable]:
+def read_parts(paths: Sequence[Source], options: ReadingOptions) -> list[SpectraTable]:
     """In the order given. A file that gives no spectrum is a row with a fault."""
     found: list[FileRow | SpectraTable] = []
     for path in paths:
-        if path.is_dir():
+        if isinstance(path, Sheet):
+            found.append(spectra_in(open_table(path, options), options))
+        elif path.is_dir():
             found += _folder(path, options)
         else:
             # A pipe can be read only once, so it is taken for a table.
@@ -97,7 +99,7 @@ def _is_bare_export(path: Path) -> bool:
 
 
 def _table_of_spectra(path: Path, options: ReadingOptions) -> FileRow | SpectraTable | None:
-    if options.reference and path.samefile(options.reference):
+    if isinstance(options.reference, Path) and path.samefile(options.reference):
         return None
     try:
         layout = open_table(path, options)

@@ -11,7 +11,7 @@ from fielddaemon.tables.ids import identified_by, with_ids
 from fielddaemon.tables.layout import Layout
 from fielddaemon.tables.options import ReadingOptions
 from fielddaemon.tables.reflectance import as_fractions
-from fielddaemon.tables.sheet import NotATable, Sheet
+from fielddaemon.tables.sheet import NotATable, Sheet, Source
 from fielddaemon.tables.table import SpectraTable, folded, some
 from fielddaemon.tables.workbook import is_workbook, read_workbook
 
@@ -30,13 +30,13 @@ def spectra_in(layout: Layout, options: ReadingOptions) -> SpectraTable:
 
 
 def open_table(
-    path: Path,
+    path: Source,
     options: ReadingOptions,
     fits: Callable[[Layout], bool] = lambda layout: layout.has_spectra,
     sheet_option: str = "--sheet",
 ) -> Layout:
     """The file's one table. Of several sheets it is the named one, or else the only one that `fits`."""
-    sheets = _sheets(path, options)
+    sheets = all_sheets(path, options)
     if options.sheet and "" not in sheets:
         named = [sheet for title, sheet in sheets.items() if folded(title) == folded(options.sheet)]
         if not named:
@@ -61,7 +61,9 @@ def open_table(
     return layouts[titles[0]]
 
 
-def _sheets(path: Path, options: ReadingOptions) -> dict[str, Sheet]:
+def all_sheets(path: Source, options: ReadingOptions) -> dict[str, Sheet]:
+    if isinstance(path, Sheet):
+        return {"": path}
     size = path.stat().st_size
     limits.check_bytes(path, size)
     with path.open("rb") as file:

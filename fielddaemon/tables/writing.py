@@ -4,17 +4,14 @@ import csv
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from types import SimpleNamespace
 from typing import TextIO
 
 from pydantic_core import to_json
 
-from fielddaemon.files import replacing
-
-Rows = Iterable[Iterable[str | float | None]]
+Row = Sequence[str | float | None]
 
 # A spreadsheet would run such text as a formula. A leading apostrophe prevents that, and our reader removes it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -30,18 +27,11 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def print_csv(rows: Rows, output: Path | None = None) -> None:
-    """Rows in UTF-8, to stdout or to a file. NaN and None become empty cells. A failure leaves no partial table."""
-    if output and not (output.exists() and not output.is_file()):
-        with replacing(output) as draft, draft.open("w", encoding="utf-8") as file:
-            _write_csv(rows, file)
-    elif output:  # a device or a pipe, which must not be replaced
-        with output.open("w", encoding="utf-8") as file:
-            _write_csv(rows, file)
-    else:
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-        with _taken_back_if_full():
-            _write_csv(rows, sys.stdout)
+def print_csv(rows: Iterable[Row]) -> None:
+    """To stdout, in UTF-8."""
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    with _taken_back_if_full():
+        write_csv(rows, sys.stdout)
 
 
 @contextmanager
@@ -59,7 +49,8 @@ def _taken_back_if_full() -> Iterator[None]:
         raise
 
 
-def _write_csv(rows: Rows, file: TextIO) -> None:
+def write_csv(rows: Iterable[Row], file: TextIO) -> None:
+    """NaN and None become empty cells."""
     # The writer quotes a cell that holds a character of its line ending, so it is given both, and they are cut off.
     as_line = csv.writer(SimpleNamespace(write=lambda line: line[:-2]), lineterminator="\r\n").writerow
     for row in map(tuple, rows):

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables import ReadingOptions
 from fielddaemon.tables.predicting import predictions
+from fielddaemon.tables.sheet import Source
 from fielddaemon.tables.table import folded, some
 from fielddaemon.training.matching import model_among
 from fielddaemon.training.samples import Checks, TrainingSet, read_sound_spectra, read_training_sets, states_panel
@@ -33,7 +33,7 @@ class Lesson:
 
 
 def from_values(
-    models: Sequence[Model], data: Sequence[Path], reading: ReadingOptions, targets: Sequence[str], checks: Checks
+    models: Sequence[Model], data: Sequence[Source], reading: ReadingOptions, targets: Sequence[str], checks: Checks
 ) -> list[Lesson]:
     matched = [model_among(models, target) for target in targets]
     if len(set(matched)) < len(matched):
@@ -43,7 +43,11 @@ def from_values(
 
 
 def from_pairs(
-    models: Sequence[Model], data: Sequence[Path], old_data: Sequence[Path], reading: ReadingOptions, keep_doubted: bool
+    models: Sequence[Model],
+    data: Sequence[Source],
+    old_data: Sequence[Source],
+    reading: ReadingOptions,
+    keep_doubted: bool,
 ) -> list[Lesson]:
     """What the models say of a sample on the old instrument is what they should say of it on the new one."""
     if reading.reference:

@@ -49,14 +49,6 @@ def check_model_output(path: Path, targets: str | Sequence[str], overwrite: bool
     return report
 
 
-def check_table_output(path: Path, opening: str, overwrite: bool) -> None:
-    """A table replaces only one whose header has the same `opening`."""
-    if _is_at_risk(path, ".csv", overwrite):
-        with path.open(encoding="utf-8", errors="replace") as file:
-            if file.read(len(opening)) != opening:
-                raise _would_overwrite(path, "is another table")
-
-
 def write_output(path: Path, content: bytes) -> None:
     """Renamed into place, so that an interruption never leaves half a file where a good one was."""
     with replacing(path) as draft:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from fielddaemon.tables.numerals import MISSING, is_missing, to_number
 from fielddaemon.tables.predicting import factor_cells
 from fielddaemon.tables.reading import raise_faults
 from fielddaemon.tables.reflectance import without_unsound_scans
+from fielddaemon.tables.sheet import Source
 from fielddaemon.tables.sources import numbered_apart, read_parts
 from fielddaemon.tables.stacking import stacked
 from fielddaemon.tables.table import counted, some
@@ -57,25 +57,28 @@ class Checks:
     fewest_screened: int = 0
 
 
-def read_training_set(data: Sequence[Path], reading: ReadingOptions, target: str, **options: Any) -> TrainingSet:
+def read_training_set(data: Sequence[Source], reading: ReadingOptions, target: str, **options: Any) -> TrainingSet:
     """For one target, with the options of `read_training_sets`."""
     return read_training_sets(data, reading, [target], **options)[0]
 
 
 def read_training_sets(
-    data: Sequence[Path],
+    data: Sequence[Source],
     reading: ReadingOptions,
     targets: Sequence[str],
     *,
     group: str | None = None,
     factors: Sequence[str] = (),
     split: str | None = None,
-    test: Sequence[Path] = (),
+    test: Sequence[Source] = (),
+    range_nm: tuple[float, float] | None = None,
     checks: Checks = Checks(),
 ) -> list[TrainingSet]:
     """The spectra are read once. Each target has the rows that hold a value of it, and its own checks."""
     reading = replace(reading, spectra=not factors)
     read = [read_sound_spectra(paths, reading, checks.keep_doubted) for paths in (data, test) if paths]
+    if range_nm:
+        read = [(_within(table, *range_nm), left_out) for table, left_out in read]
     doubted = [each for _, left_out in read for each in left_out]
     # The join has the same things to say for every target.
     joining = replace(reading, tell=cache(reading.tell)) if len(targets) > 1 else reading
@@ -87,6 +90,17 @@ def read_training_sets(
         chosen = _checked(table, target, held, group, factors, checks, tell)
         sets.append(replace(chosen, left_out=doubted + chosen.left_out))
     return sets
+
+
+def _within(table: SpectraTable, start: float, end: float) -> SpectraTable:
+    """Cut before the checks and the baseline see them, so that the other bands have no say in anything."""
+    nm = table.wavelengths
+    kept = (nm >= start) & (nm <= end)
+    if len(nm) and kept.sum() < 2:
+        raise UserError(
+            f"--range {start:g}-{end:g} has under two of the bands, which span {nm[0]:g}-{nm[-1]:g} nm: widen it."
+        )
+    return replace(table, wavelengths=nm[kept], reflectance=table.reflectance[:, kept])
 
 
 def _tell_about(target: str, tell: Callable[[str], None], message: str) -> None:
@@ -137,7 +151,7 @@ def _checked(
 
 
 def read_sound_spectra(
-    data: Sequence[Path], reading: ReadingOptions, keep_doubted: bool
+    data: Sequence[Source], reading: ReadingOptions, keep_doubted: bool
 ) -> tuple[SpectraTable, list[LeftOut]]:
     """Doubted rows go before the join, which would average them into their sample's sound scans."""
     parts = read_parts(data, reading)

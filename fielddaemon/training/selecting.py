@@ -1,28 +1,32 @@
 """From a user's tables to the list of samples for the laboratory."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables import ReadingOptions
+from fielddaemon.tables.sheet import Source
 from fielddaemon.tables.table import counted, folded, some
 from fielddaemon.training.samples import present_bands, read_sound_spectra
 from fielddaemon_models.adapting.selection import most_useful
 from fielddaemon_models.errors import ModelError
-from fielddaemon_models.runtime import load_models
+from fielddaemon_models.runtime import Model
 
 MOST_SELECTED = 1000
 
 
 def selection_rows(
-    data: Sequence[Path], reading: ReadingOptions, count: int, model: str | None, by: str | None, keep_doubted: bool
+    data: Sequence[Source],
+    reading: ReadingOptions,
+    count: int,
+    models: Sequence[Model],
+    by: str | None,
+    keep_doubted: bool,
 ) -> list[list[str]]:
     """A header, and a row for each sample. Scans with one ID are one sample."""
     if count > MOST_SELECTED:
         raise UserError(f"At most {MOST_SELECTED} samples can be chosen at once: give a smaller -n.")
-    models = load_models(model) if model else []
     table, _ = read_sound_spectra(data, reading, keep_doubted)
     spectra, wavelengths = present_bands(table, np.ones(len(table.ids), bool), reading.tell)
     complete = np.isfinite(spectra).all(axis=1)

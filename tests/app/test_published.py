@@ -139,9 +139,9 @@ def test_a_linear_model_goes_out_as_a_table_and_comes_back(tmp_path, leaves, ste
     assert by_hand == pytest.approx(expected, abs=1e-4)
     assert import_model(path, tmp_path).predict(bands(leaves), NM).value == pytest.approx(by_hand)
     succeeds("export-model", ours, "-o", path)
-    assert path.read_text() == text
+    assert path.read_text(encoding="utf-8-sig") == text
     path.write_text("sample_id,n_pct\n")
-    assert "is another table" in refusal("export-model", ours, "-o", path)
+    assert "has other columns" in refusal("export-model", ours, "-o", path)
     assert "another kind (trained)" in refusal("import-model", path, "--name", "n_pct", "-o", ours)
 
 

@@ -63,7 +63,8 @@ def test_train_writes_a_model_a_report_and_five_lines(tmp_path):
         assert fact in page.text
 
     predicted = predictions(model, data)
-    assert list(predicted) == ["sample_id", "pred_n", "pred_n_low", "pred_n_high", "flags"]
+    assert list(predicted)[:5] == ["sample_id", "pred_n", "pred_n_low", "pred_n_high", "flags"]
+    assert list(predicted)[5:] == ["campaign", "genotype", "plot", "n_pct", "c_pct"]
     assert list(predicted.sample_id) == list(leaves.sample_id)
     assert np.corrcoef(predicted.pred_n, leaves.n_pct)[0, 1] > 0.85
 

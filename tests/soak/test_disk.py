@@ -120,7 +120,7 @@ def test_a_full_disk_under_a_command_gives_one_sentence_and_no_partial_file(card
     (card / "old.csv").write_text("an earlier export")
     fill(card, leaving=4096)
     for command in [
-        ("export", "--config", config, "-o", card / "old.csv"),
+        ("export", "--config", config, "-o", card / "old.csv", "--overwrite"),
         ("backup", "--config", config, card / "copy.sqlite"),
         ("train", LEAVES, "--target", "n_pct", "--recipe", "plsr", "-o", card / "n.onnx"),
     ]:

@@ -75,6 +75,11 @@ def _accept(
     assessment = assess(context, [curve for _, curve in positions], position, capture.splices, replaced)
     assessment.measure_again &= attended
     estimates = assessment.estimates
+    capture.detail.units = {
+        each.name: each.unit
+        for each in context.runner.status()
+        if each.unit and f"model_{each.name}" in estimates.fields
+    }
     if attended and capture.detail.subject == "leaf" and context.tracker.recent.is_last_again(reflectance, key):
         estimates.flags.append(SAME_AS_LAST)
     advice = [assessment.advice]

@@ -47,7 +47,7 @@ def _read(path: Path, name: str) -> Capture:
     return Capture(
         unpack_curve(data),  # the models get exactly what is kept
         check_detectors(spectrum),
-        MeasurementDetail(file_format=spectrum.format),
+        MeasurementDetail(file_format=spectrum.format, file_serial=spectrum.serial),
         data,
         spectrum.splices,
         fields | (vars(spectrum.position) if spectrum.position else {}),

@@ -48,6 +48,7 @@ def sample_rows(
     everything: bool = False,
     calibrated: bool = True,
     models: Sequence["Model"] = (),
+    spectra: bool = True,
 ) -> Iterator[Row]:
     """The header, then a row for each sample. `models` predict again, in place of any of the same name."""
     scans, runner = ScanReader(journal), ModelRunner(lambda: models, has_panel=True)
@@ -58,6 +59,15 @@ def sample_rows(
         cells = _cells(journal, sample, sample.result, everything)
         if sample.result["id"] != sample.id:  # by this, exports from before and after a retake are merged
             cells["first_result_id"] = sample.id
+        detail = sample.details[sample.result["id"]]
+        units = detail.get("units", {}) | {model.info.name: model.info.unit for model in models}
+        provenance = {
+            "instrument_serial": scans.serial(detail),
+            "scan_count": detail["scans"][0]["samples"] if detail.get("scans") else None,
+            **{f"unit_{name}": unit for name, unit in units.items()},
+        }
+        # A sample list may have a column of such a name, and then it stays.
+        cells |= {name: cell for name, cell in provenance.items() if cell and name not in cells}
         return {name: cell for name, cell in cells.items() if name not in superseded}
 
     def outlines() -> Iterator[Line]:
@@ -70,15 +80,16 @@ def sample_rows(
                 for model in models:
                     cells |= dict.fromkeys([*model.columns, *(f"{kind}_{model.info.name}" for kind in kinds)])
                 reference = sample.details[result["id"]].get("reference")
-                if (not reference or reference != last_reference) and (entry := journal.get(result["id"])):
+                if spectra and (not reference or reference != last_reference) and (entry := journal.get(result["id"])):
                     curve, last_reference = scans.spectrum(entry), reference
             yield cells, curve
 
     def read(sample: Sample) -> _Read:
         result, cells = sample.result, kept_cells(sample)
-        if not result["accepted"] or (entry := journal.get(result["id"])) is None:
+        if result["accepted"]:
+            cells["panel_calibrated"] &= calibrated
+        if not (result["accepted"] and (spectra or models)) or (entry := journal.get(result["id"])) is None:
             return _Read(result, cells)
-        cells["panel_calibrated"] &= calibrated
         wavelengths, reflectance = scans.spectrum(entry, calibrated)
         curve = Curve(wavelengths, reflectance.round(_DECIMALS))
         if not models:
@@ -94,7 +105,7 @@ def sample_rows(
                     for each, again in zip(batch, answers, strict=True):
                         each.cells.update(again.fields)
                         each.cells["flags"] = _flags_now(each.result, each.cells)
-                yield from ((each.cells, each.curve) for each in batch)
+                yield from ((each.cells, each.curve if spectra else None) for each in batch)
 
     return _table(outlines(), lines())
 

@@ -6,9 +6,11 @@ from a file holds reflectance instead. The classes here are the file format: add
 change none.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -77,10 +79,12 @@ class MeasurementDetail(BaseModel):
     reference: str | None = None
     instrument: InstrumentDetail | None = None
     file_format: str | None = None  # which says what kind of instrument wrote the file
+    file_serial: str = ""  # of that instrument
     positions: list[str] = []  # where there are several: the measurements that are averaged, this one among them
     panel: str | None = None  # the entry with the panel's calibration, as a packed curve
     subject: Subject = "leaf"
     columns: dict[str, str] = {}  # from the sample list
+    units: dict[str, str] = {}  # of the models' values, by name
 
 
 @dataclass(frozen=True)
@@ -143,6 +147,7 @@ class ScanReader:
         self._journal = journal
         self._last: Reference | None = None
         self._panel = lru_cache(1)(lambda entry_id: unpack_curve(_data(self.entry(entry_id))))
+        self._instrument_of = lru_cache(1)(self._read_instrument)
 
     def raw(self, measurement: Entry) -> tuple[list[Scan], Reference | None]:
         detail = MeasurementDetail.model_validate_json(measurement.detail)
@@ -170,10 +175,19 @@ class ScanReader:
         entry_id = MeasurementDetail.model_validate_json(accepted.detail).panel
         return self._panel(entry_id) if entry_id else None
 
+    def serial(self, detail: Mapping[str, Any]) -> str | None:
+        """Of the instrument behind a measurement with this detail, if that is known."""
+        instrument = detail.get("instrument") or self._instrument_of(detail.get("reference", ""))
+        return str(instrument.get("serial") or detail.get("file_serial", "")) or None
+
     def entry(self, entry_id: str) -> Entry:
         if (entry := self._journal.get(entry_id)) is None:
             raise SpectrumLost
         return entry
+
+    def _read_instrument(self, reference_id: str) -> dict[str, Any]:
+        entry = self._journal.get(reference_id)
+        return dict(json.loads(entry.detail).get("instrument", {})) if entry else {}
 
     def _own(self, accepted: Entry) -> Curve:
         scans, reference = self.raw(accepted)

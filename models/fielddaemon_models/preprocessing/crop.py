@@ -26,6 +26,6 @@ class Crop(RangeLimit):
         if not len(bands):
             raise ModelError(
                 f"The recipe keeps {self.start:g}-{self.end:g} nm, but the spectra cover "
-                f"{self.grid_[0]:g}-{self.grid_[-1]:g} nm: change the recipe's crop."
+                f"{self.grid_[0]:g}-{self.grid_[-1]:g} nm: give train another --range."
             )
         return bands

@@ -1,0 +1,41 @@
+"""`read`, which is the command `convert`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from fielddaemon.api.arguments import Data, files_among, reading_options, sources
+from fielddaemon.api.results import ResultTable
+from fielddaemon.tables import SpectraTable, read_data
+from fielddaemon.tables.columns import unused_name
+from fielddaemon.tables.table import folded
+from fielddaemon.tables.writing import Row
+
+
+class Spectra(ResultTable):
+    """sample_id, the other columns, then reflectance by wavelength."""
+
+    def __init__(self, table: SpectraTable, inputs: Sequence[Path]) -> None:
+        super().__init__(lambda: _tidy_rows(table), inputs)
+        self.ids, self.wavelengths, self.reflectance = table.ids, table.wavelengths, table.reflectance
+        self.numbers, self.text = table.numbers, table.text
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def read(data: Data, **reading: Any) -> Spectra:
+    """Any tables, instrument files or folders as one tidy table. `reference` joins a laboratory's values."""
+    found, options = sources(data), reading_options(reading)
+    return Spectra(read_data(found, options), files_among(*found, options.reference))
+
+
+def _tidy_rows(table: SpectraTable) -> Iterator[Row]:
+    others = {
+        unused_name(f"{name}_data", table.columns) if folded(name) == "sample_id" else name: cells
+        for name, cells in table.columns.items()
+        if name != table.id_column or cells != table.ids
+    }
+    yield ["sample_id", *others, *(f"{nm:.10g}" for nm in table.wavelengths)]
+    for *texts, spectrum in zip(table.ids, *others.values(), table.reflectance, strict=True):
+        yield [*texts, *spectrum.tolist()]

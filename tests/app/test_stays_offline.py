@@ -71,6 +71,6 @@ def watch(event, details):
     if event == "import" and details[0] == "onnxruntime":
         print(os.environ.get("ORT_DISABLE_TELEMETRY"))
 sys.addaudithook(watch)
-import fielddaemon_models.runtime
+from fielddaemon_models.runtime import Model
 """
     assert subprocess.check_output([sys.executable, "-c", script], env=ENVIRONMENT, text=True).split()[0] == "1"

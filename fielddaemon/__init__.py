@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from fielddaemon.api.adapting import adapt, select
     from fielddaemon.api.models import load, predict
     from fielddaemon.api.reading import read
+    from fielddaemon.api.summarising import summary
     from fielddaemon.api.training import train
     from fielddaemon.api.validating import validate
 
-__all__ = ["UserError", "adapt", "load", "predict", "read", "select", "train", "validate"]
+__all__ = ["UserError", "adapt", "load", "predict", "read", "select", "summary", "train", "validate"]
 
 _MODULES = {
     "adapt": "adapting",
@@ -23,6 +24,7 @@ _MODULES = {
     "predict": "models",
     "read": "reading",
     "select": "adapting",
+    "summary": "summarising",
     "train": "training",
     "validate": "validating",
 }

@@ -49,7 +49,19 @@ def _discard_stdout() -> None:
 def _run_with_typer() -> None:
     import typer
 
-    from fielddaemon.cli import adapt, compare, convert, demo, predict, published, simulate, station, train, validate
+    from fielddaemon.cli import (
+        adapt,
+        compare,
+        convert,
+        demo,
+        predict,
+        published,
+        simulate,
+        station,
+        summary,
+        train,
+        validate,
+    )
 
     app = typer.Typer(
         help="Train leaf models, and run them in the field beside an ASD FieldSpec.",
@@ -65,7 +77,7 @@ def _run_with_typer() -> None:
     ) -> None:
         pass
 
-    for module in (demo, train, compare, predict, validate, adapt, published, convert, simulate, station):
+    for module in (demo, train, compare, predict, summary, validate, adapt, published, convert, simulate, station):
         app.add_typer(module.app)
     app(prog_name="fielddaemon")
 

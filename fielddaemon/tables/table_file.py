@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables import limits
@@ -16,7 +15,7 @@ from fielddaemon.tables.table import SpectraTable, folded, some
 from fielddaemon.tables.workbook import is_workbook, read_workbook
 
 
-def read_table(path: Path, id_column: str | None = None) -> SpectraTable:
+def read_table(path: Source, id_column: str | None = None) -> SpectraTable:
     """A table with no spectra, such as a sample list. Failing any better column, the first holds the IDs."""
     options = ReadingOptions(id_column=id_column, spectra=False)
     table = with_ids(open_table(path, options).table(), options)

@@ -6,17 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fielddaemon.doubts import OPTICAL_DOUBTS
 from fielddaemon.tables import SpectraTable
 from fielddaemon.tables.table import counted, some
 from fielddaemon_models.arrays import Mask
 from fielddaemon_models.samples import Samples
 from fielddaemon_models.samples.screening import find_bad_values
 
-# The station's doubts about a spectrum itself. A model's flags are not among them: the next model needs those leaves.
-OPTICAL_DOUBTS = frozenset(
-    {"noisy", "splice_step", "partly_covered", "stacked_leaves"}  # of one scan
-    | {"odd_position", "positions_differ", "same_as_last", "bad_white"}  # against other scans
-)
 BAD_VALUE_REMEDY = "Correct the table, or add --keep-suspect-values if it is right."
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.rows import Change
 from fielddaemon.station.journal.store import Journal
 
@@ -24,6 +25,10 @@ class ListRow(NamedTuple):
     @property
     def state(self) -> Literal["done", "skipped", "missing"]:
         return "done" if self.done else "skipped" if self.mark == SKIPPED else "missing"
+
+
+def all_rows(journal: JournalReader) -> list[ListRow]:
+    return [ListRow(number, name, json.loads(columns), mark) for number, name, columns, mark in journal.table("listed")]
 
 
 class SampleList:

@@ -26,13 +26,15 @@ def between(
             yield sample
 
 
-def since_midnight(journal: JournalReader, midnight: str, kind: str = MEASUREMENT) -> Iterator[Sample]:
+def since_midnight(
+    journal: JournalReader, midnight: str, kind: str = MEASUREMENT, everything: bool = False
+) -> Iterator[Sample]:
     """Back to the last that is known to be older. One with an untrusted time may be today's, so it goes in."""
     samples = []
     for sample in all_samples(journal, newest_first=True, kind=kind):
         if sample.result["time_trusted"] and sample.result["time"] < midnight:
             break
-        if sample.standing:
+        if everything or sample.standing:
             samples.append(sample)
     return reversed(samples)
 

@@ -164,6 +164,11 @@ def test_a_morning_on_the_phone(bench, simulator, spad_model, six_species, web, 
     says(page, ": 叶片二")
     day = downloaded(page, "Download the day")
     assert [(row["sample_id"], row["meter_value"]) for row in day] == [(MARKUP, "44.5"), ("叶片二", "")]
+    with page.expect_download() as download:
+        tap(page, "Report of the day")
+    assert download.value.suggested_filename.endswith(".html")
+    report = download.value.path().read_text(encoding="utf-8")
+    assert ("2 samples" in report, "pred_spad minus the meter" in report, MARKUP in report) == (True, True, False)
 
 
 def test_a_double_tap_is_one(bench, field):

@@ -1,4 +1,4 @@
-"""A job's own process: JSON or CSV on stdout, or one sentence on stderr."""
+"""A job's own process: JSON, CSV or a report on stdout, or one sentence on stderr."""
 
 import json
 import sys
@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from fielddaemon.errors import UserError
+from fielddaemon.station.commands.subprocess_jobs.report import day_report
 from fielddaemon.station.commands.subprocess_jobs.run import DONE_DESPITE_DAMAGE
 from fielddaemon.station.commands.subprocess_jobs.tables import read_list, read_panel
 from fielddaemon.station.journal.backup import back_up
@@ -19,13 +20,15 @@ from fielddaemon_drivers.errors import DriverError
 
 
 def main(job: str, path: Path, argument: str = "") -> None:
-    if job in ("day", "estimates", "backup"):
+    if job in ("day", "estimates", "report", "backup"):
         with closing(open_checked(path)) as journal:
             if job == "day":
                 losses = Losses(journal)
                 print_csv(sample_rows(journal, lambda: losses.survivors(since_midnight(journal, argument))))
             elif job == "estimates":
                 print_csv(estimate_table(lambda: since_midnight(journal, argument, ESTIMATE)))
+            elif job == "report":
+                sys.stdout.buffer.write(day_report(journal, argument).encode())
             else:
                 back_up(journal, Path(argument))
         sys.exit(DONE_DESPITE_DAMAGE if journal.damage else 0)

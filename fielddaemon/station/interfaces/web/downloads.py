@@ -14,7 +14,7 @@ from fielddaemon.errors import UserError
 from fielddaemon.station.commands.subprocess_jobs.run import DONE_DESPITE_DAMAGE, PROGRAM
 
 TABLES = {"/day.csv": "day", "/estimates.csv": "estimates"}  # the job behind each route
-BACKUP = "/backup.sqlite"
+REPORT, BACKUP = "/report.html", "/backup.sqlite"
 LONGEST_EXPORT_S = 600
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,8 @@ def offered(leaves: bool, estimates: bool) -> list[Download]:
         for number, (path, what) in enumerate(tables)
         for days, query, end in [("the day", "?midnight={midnight}", ".csv"), ("all days", "", " all days.csv")]
     ]
+    if leaves:
+        offers.insert(0, Download(label="Report of the day", path=REPORT[1:] + "?midnight={midnight}", ending=".html"))
     return [*offers, Download(label="Download a backup", path=BACKUP[1:], ending=" journal.sqlite")]
 
 
@@ -49,13 +51,17 @@ class Exporter:
     @contextmanager
     def table(self, route: str, midnight: str) -> Iterator[IO[bytes]]:
         """Whole before it is sent, with its length, so that a download that is cut short cannot pass for a day."""
-        if not midnight.isprintable():
-            raise UserError("Give midnight as a time in UTC.")
         with tempfile.TemporaryFile() as table:
             table.write(codecs.BOM_UTF8)  # without it, Excel reads the text in the computer's own code page
             table.flush()
-            self._export([*PROGRAM, TABLES[route], str(self._state_dir), midnight], table)
+            self._export([*PROGRAM, TABLES[route], str(self._state_dir), _checked(midnight)], table)
             yield table
+
+    @contextmanager
+    def report(self, midnight: str) -> Iterator[IO[bytes]]:
+        with tempfile.TemporaryFile() as report:
+            self._export([*PROGRAM, "report", str(self._state_dir), _checked(midnight)], report)
+            yield report
 
     @contextmanager
     def backup(self) -> Iterator[IO[bytes]]:
@@ -78,3 +84,9 @@ class Exporter:
             raise UserError("The file could not be made: see the station's log.") from error
         finally:
             self._busy.release()
+
+
+def _checked(midnight: str) -> str:
+    if not midnight.isprintable():
+        raise UserError("Give midnight as a time in UTC.")
+    return midnight

@@ -122,6 +122,8 @@ class _Handler(BaseHTTPRequestHandler):
                     self._json(sample_view.search(station, query.get("id", ""), query.get("before", "")))
                 case "GET", _ if route in downloads.TABLES:
                     self._file(self.server.exporter.table(route, query.get("midnight", "")), "text/csv")
+                case "GET", downloads.REPORT:
+                    self._file(self.server.exporter.report(query.get("midnight", "")), "text/html")
                 case "GET", downloads.BACKUP:
                     self._file(self.server.exporter.backup(), "application/vnd.sqlite3")
                 case "POST", "/list":

@@ -14,7 +14,7 @@ def demo(
     serve: Annotated[bool, typer.Option("--serve", help="Do the measuring yourself, on the phone's page.")] = False,
     port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The page's port on 127.0.0.1.")] = 8000,
 ) -> None:
-    """Train on real leaves, and measure others with a simulated FieldSpec. Needs no hardware or network."""
+    """Measure real leaves with the starter, adapt it with twenty, and see the gain. Needs no hardware or network."""
     with needs_extra("demo"):
         from fielddaemon.demo import rehearsal, tour
 

@@ -9,14 +9,15 @@ from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
+from fielddaemon.demo import UNSEEN_LEAVES
 from fielddaemon.demo.broker import HOST, embedded_broker
-from fielddaemon.demo.stage import station_on_simulator, train
-from fielddaemon.demo.tour import TRAINING
+from fielddaemon.demo.stage import ABOUT_THE_LEAVES, station_on_simulator
 from fielddaemon.station.commands.definitions import Command, Measure
 from fielddaemon.station.commands.station import Station
 from fielddaemon.station.interfaces.web.server import serving
 from fielddaemon.station.messages import Reply
 from fielddaemon.station.settings.sections import WebSettings
+from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.simulator import Simulator
 
 # By attempt, so that the visitor hears what a mistake sounds like.
@@ -51,9 +52,9 @@ class Assistant:
 def run(port: int) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="fielddaemon-demo-") as name:
-        print(TRAINING, file=sys.stderr)
+        print(ABOUT_THE_LEAVES)
         folder = Path(name)
-        leaves = train(folder)
+        leaves = read_spectra([UNSEEN_LEAVES])
         (folder / "list.csv").write_text("\n".join(["sample_id", *leaves.ids]))
         settings = '[measuring]\nsample_list = "list.csv"\n'
         with (

@@ -1,31 +1,43 @@
-import csv
-import gzip
-import json
 import re
 import subprocess
 
 import numpy as np
+import pandas as pd
+import pytest
 
-from tests.app.station.browser import phone, tap
+from fielddaemon.demo import UNSEEN_LEAVES
+from fielddaemon_models.runtime import Model
+from tests.app.station.browser import phone, says, tap
 from tests.app.station.rig import listening, until
 from tests.support import COMMAND, DATASETS, free_port, succeeds
 
+SOURCE = DATASETS / "library" / "panama_2020.csv.gz"
 
-def test_the_demo_predicts_unseen_leaves_and_leaves_nothing_behind(tmp_path, monkeypatch):
+
+def test_the_demo_s_leaves_are_the_published_ones():
+    shipped = pd.read_csv(UNSEEN_LEAVES)
+    pd.testing.assert_frame_equal(shipped, pd.read_csv(SOURCE)[shipped.columns])
+
+
+def test_the_demo_adapts_the_starter_is_judged_on_other_leaves_and_leaves_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = succeeds("demo", cwd=tmp_path)
-    with gzip.open(DATASETS / "tobacco_leaf_nitrogen.csv.gz", "rt") as file:
-        truth = {row["sample_id"]: float(row["n_pct"]) for row in csv.DictReader(file)}
-    rows = re.findall(r"^(tob\d+) +([\d.]+) +([\d.]+) ", done.stdout, re.MULTILINE)
-    laboratory, predicted = np.array([row[1:] for row in rows], dtype=float).T
-    assert len(rows) >= 10
-    assert laboratory.tolist() == [round(truth[row[0]], 2) for row in rows]
-    assert np.sqrt(np.mean((predicted - laboratory) ** 2)) < 0.75 * laboratory.std()
-    assert json.loads(done.stdout.splitlines()[-1])["station"] == "demo"
+    chosen = set(re.findall(r"BNL\d+", done.stdout))
+    others = pd.read_csv(SOURCE, index_col="sample_id").drop(chosen)
+    bands = [name for name in others if name.isdecimal()]
+    assert len(chosen) == 20
+    rows = re.findall(r" ([\d.]+) +([\d.]+) +\d+% +(\d+)% +(\d+)$", done.stdout, re.MULTILINE)
+    for trait, row in zip(["n_g_m2", "n_pct", "lma_g_m2", "ewt_g_m2"], rows, strict=True):
+        before, after, held, leaves = map(float, row)
+        direct = Model.load(f"starter:{trait}").predict(others[bands].to_numpy(), np.array(bands, float)).value
+        assert before == pytest.approx(np.sqrt(np.mean((direct - others[trait]) ** 2)), rel=0.05)
+        assert after < 0.85 * min(before, others[trait].std())
+        assert held >= 88
+        assert leaves == len(others)
     assert "The clip looks empty" in done.stdout
-    assert "Meacham-Hensold" in done.stderr
-    assert "Traceback" not in done.stderr
-    assert not list(tmp_path.glob("fielddaemon*"))
+    assert "Lamour" in done.stdout
+    assert not done.stderr
+    assert not list(tmp_path.iterdir())
 
 
 def test_demo_serve_puts_in_the_clip_what_each_step_needs():
@@ -35,8 +47,9 @@ def test_demo_serve_puts_in_the_clip_what_each_step_needs():
             until(lambda: listening(port))
             with phone() as page:
                 page.goto(f"http://127.0.0.1:{port}/")
-                for verdict in "good for", ": tob001", ": tob012", "Rejected: tob023", "Accepted: tob023":
+                for verdict in "good for", ": BNL17167", ": BNL17168", "Rejected: BNL17170", "Check: BNL17170":
                     tap(page, "#step", verdict)
+                says(page, "n_g_m2", "#traits")
                 tap(page, "#check", "the reference holds")
         finally:
             demo.terminate()

@@ -15,7 +15,20 @@ env/bin/pip install --quiet --no-compile "$wheel"
 if env/bin/fielddaemon train leaves.csv --target n_pct -o model.onnx 2>refusal.txt; then exit 1; fi
 grep --fixed-strings 'pip install ".[train]"' refusal.txt
 
+# A Pi's install gives values, chooses leaves and adapts, by hand and as the station's job.
+leaves=$(echo env/lib/*/site-packages/fielddaemon/demo/panama_leaves.csv.gz)
+env/bin/fielddaemon predict starter "$leaves" >starter.csv
+grep --quiet pred_spad_low starter.csv
+env/bin/fielddaemon select "$leaves" -n 20 --model starter >chosen.csv
+gzip -dc "$leaves" | grep --word-regexp --fixed-strings --file chosen.csv >local.csv
+test "$(wc -l <local.csv)" = 21
+env/bin/fielddaemon adapt starter:n_g_m2 local.csv --target n_g_m2 -o local.onnx
+env/bin/fielddaemon predict local.onnx "$leaves" >adapted.csv
+test "$(wc -l <adapted.csv)" = 107
+env/bin/python -c 'import fielddaemon.station.commands.subprocess_jobs.adapting'
+
 env/bin/pip install --quiet --no-compile "$wheel[demo]"
+if env/bin/pip show --quiet scikit-learn 2>/dev/null; then exit 1; fi
 env/bin/fielddaemon demo
 
 # The demo does not open the page, whose files must be in the wheel too.

@@ -150,6 +150,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     command("unload", "Stop using the model of that name.", takes("name"))
     command(
+        "adapt",
+        "Adapt the model of the meter's value to this meter and crop, from ten or more leaves with readings.",
+        takes("name", "The model, if several predict the meter's value.", nargs="?"),
+        takes("--last", "Only the newest N leaves with readings, as after a change of crop.", type=int, metavar="N"),
+        flag("--take-back", "Return to the model that was in use before."),
+    )
+    command(
         "estimate",
         "Run the factor models. A factor that is left out keeps its last value until that is stale.",
         takes("factors", nargs="*", metavar="NAME=VALUE"),

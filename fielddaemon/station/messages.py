@@ -245,6 +245,20 @@ class Agreement(Part):
     agrees: bool
 
 
+class MeterAdaptation(Part):
+    """A model that the station has adapted to the meter. Each error is on leaves that its model had not learned."""
+
+    model: str
+    samples: int
+    rmse_before: float
+    rmse_after: float
+
+    def words(self) -> str:
+        return (
+            f"{self.model}, on {self.samples} leaves: RMSE {self.rmse_before:.3g} before, {self.rmse_after:.3g} after"
+        )
+
+
 class Status(Message):
     online: Literal[True] = True
     state: str
@@ -275,6 +289,7 @@ class Status(Message):
     broker: BrokerStatus
     models: list[ModelStatus] = []
     agreement: list[Agreement] = []
+    adapted: list[MeterAdaptation] = []
 
     def without_countdowns(self) -> dict[str, Any]:
         """All but the countdowns and the free space, which alone are no reason to publish again."""

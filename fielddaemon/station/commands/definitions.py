@@ -171,6 +171,15 @@ class UnloadModel(Command):
     name: Name
 
 
+class AdaptModel(Command):
+    """To the meter's readings. `name` is needed only if several models predict them."""
+
+    command: Literal["adapt"] = "adapt"
+    name: Name | None = None
+    last: int | None = Field(default=None, ge=1, le=10**9)  # only so many of the newest leaves with readings
+    take_back: bool = False
+
+
 class LoadList(Command):
     command: Literal["list"] = "list"
     path: Text | None = None

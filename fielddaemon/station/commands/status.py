@@ -54,6 +54,7 @@ def current_status(context: Context) -> Status:
         time_source=now.time_source,
         models=[*context.runner.status(), *context.models.lost],
         agreement=context.comparison.status(),
+        adapted=context.models.adaptations(),
         **parts,
     )
 
@@ -96,6 +97,7 @@ def describe(status: Status) -> str:
         lines.append(("Broker", "none is set, so results wait in the journal"))
     lines += [("Refused", f"{topic} ({reason})") for topic, reason in broker.refused.items()]
     lines += [("Model", model.problem or f"{model.name} ({model.sha256[:12]})") for model in status.models]
+    lines += [("Adapted", each.words()) for each in status.adapted]
     for each in status.agreement:
         lines.append(
             ("Agreement", f"{each.model}: bias {each.bias:+.3g}, RMSE {each.rmse:.3g} on {each.samples} samples")

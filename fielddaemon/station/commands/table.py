@@ -11,6 +11,7 @@ from fielddaemon.errors import UserError
 from fielddaemon.station.commands import definitions as d
 from fielddaemon.station.commands.context import Context
 from fielddaemon.station.commands.handlers import (
+    adapting,
     corrections,
     measuring,
     meter,
@@ -83,6 +84,7 @@ COMMANDS: dict[type[d.Command], TableEntry] = {
     d.TopicEstimate: TableEntry(models.estimate, sender="inputs"),
     d.LoadModel: TableEntry(models.load, _for_a_file, sender="ctl"),
     d.UnloadModel: TableEntry(models.unload, sender="ctl"),
+    d.AdaptModel: TableEntry(adapting.adapt, _for_a_file),
 }
 
 

@@ -1,13 +1,13 @@
 """Does a model still agree with the meter? This is the only check of its values that the field allows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from statistics import fmean, pstdev
 from typing import TYPE_CHECKING, NamedTuple
 
 from fielddaemon.station.journal.reader import JournalReader
-from fielddaemon.station.journal.samples import read_sample
+from fielddaemon.station.journal.samples import Sample, read_sample
 from fielddaemon.station.messages import Agreement
 from fielddaemon.station.models.registry import ModelRegistry
 from fielddaemon.station.settings.sections import MeterSettings
@@ -31,6 +31,15 @@ def agrees(errors: Sequence[float], usual_rmse: float) -> bool:
 
 def _rms(errors: Sequence[float]) -> float:
     return math.hypot(*errors) / math.sqrt(len(errors))
+
+
+def samples_with_readings(journal: JournalReader) -> Iterator[Sample]:
+    """The one with the newest reading first. Withdrawn ones come too."""
+    seen: set[str] = set()
+    for entry in islice(journal.entries("meter", newest_first=True, data=False), _MOST_READINGS):
+        if entry.about is not None and entry.about not in seen:
+            seen.add(entry.about)
+            yield read_sample(journal, entry.about)
 
 
 class _Pair(NamedTuple):
@@ -70,7 +79,7 @@ class MeterComparison:
         self._known: tuple[object, list[Agreement]] = (None, [])
 
     def status(self) -> list[Agreement]:
-        if not (models := [model for model in self._models.loaded if self._predicts_the_meter(model)]):
+        if not (models := [model for model in self._models.loaded if self.predicts_the_meter(model)]):
             return []
         moment = self._journal.last_seq("event"), self._journal.last_seq("result"), [each.key for each in models]
         if moment != self._known[0]:
@@ -85,7 +94,7 @@ class MeterComparison:
             if not each.agrees
         ]
 
-    def _predicts_the_meter(self, model: "Model") -> bool:
+    def predicts_the_meter(self, model: "Model") -> bool:
         info, unit = model.info, self._settings.unit.casefold()
         if self._settings.model:
             return info.name == self._settings.model
@@ -93,14 +102,7 @@ class MeterComparison:
 
     def _compare(self, models: Sequence["Model"]) -> list[Agreement]:
         pairs: dict[str, list[_Pair]] = {model.info.name: [] for model in models}
-        seen: set[str] = set()
-        for entry in islice(self._journal.entries("meter", newest_first=True, data=False), _MOST_READINGS):
-            if len(seen) == RUNNING_SAMPLES:
-                break
-            if entry.about is None or entry.about in seen:
-                continue
-            seen.add(entry.about)
-            sample = read_sample(self._journal, entry.about)
+        for sample in islice(samples_with_readings(self._journal), RUNNING_SAMPLES):
             if sample.standing and sample.meter.get("meter_unit") == self._settings.unit:
                 for model in models:
                     name, (value, low, high) = model.info.name, map(sample.result.get, model.columns)

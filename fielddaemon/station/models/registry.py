@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from fielddaemon.errors import UserError
-from fielddaemon.station.messages import ModelStatus
+from fielddaemon.station.messages import MeterAdaptation, ModelStatus
+from fielddaemon.station.models.memory import graphs_closed
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.runtime.names import is_built_in
 
@@ -91,11 +92,13 @@ class ModelRegistry:
 
     def load(self, written: str | Path) -> str:
         """Returns a sentence that says what it did."""
-        added = _open(written, self.loaded)
-        names, models = [model.info.name for model in added], self._with(added)
-        outcome = "replaces the earlier model" if len(models) < len(self.loaded) + len(added) else "is loaded"
-        self._keep(file := added[0].file)
-        self._choose(self._choices | {name: [file.sha256, self._configured.get(name)] for name in names}, models, names)
+        with graphs_closed(lambda: self.loaded):
+            added = _open(written, self.loaded)
+            names, models = [model.info.name for model in added], self._with(added)
+            outcome = "replaces the earlier model" if len(models) < len(self.loaded) + len(added) else "is loaded"
+            self._keep(file := added[0].file)
+            chosen: dict[str, Choice] = {name: [file.sha256, self._configured.get(name)] for name in names}
+            self._choose(self._choices | chosen, models, names)
         subject = names[0] if len(names) == 1 else f"The file of {', '.join(names)}"
         return f"{subject} ({file.sha256[:12]}) passed its self-test, and {outcome}."
 
@@ -113,30 +116,45 @@ class ModelRegistry:
         """Use the value of that name in a file made on the station, until `take_back`, `load` or `unload`."""
         from fielddaemon_models.runtime import ModelFile
 
-        self.named(name)
-        model = ModelFile(content, "The new model").named(name)
-        before, configured, *earlier = self._choices.get(name, [None, self._configured.get(name)])
-        self._keep(model.file)
-        choice = [model.sha256, configured, *earlier, before]
-        self._choose(self._choices | {name: choice}, self._with([model]), [name])
+        if (current := self.named(name)).file.content == content:
+            return current  # or it would have to be taken back twice
+        with graphs_closed(lambda: self.loaded):
+            model = ModelFile(content, "The new model").named(name)
+            before, configured, *earlier = self._choices.get(name, [None, self._configured.get(name)])
+            self._keep(model.file)
+            choice = [model.sha256, configured, *earlier, before]
+            self._choose(self._choices | {name: choice}, self._with([model]), [name])
         return model
+
+    def note_adaptation(self, sha256: str, adaptation: MeterAdaptation) -> None:
+        """For `adaptations` to give whenever that file is the replacement in use."""
+        self._memory.remember(f"adaptation:{sha256}", adaptation.model_dump())
+
+    def adaptations(self) -> list[MeterAdaptation]:
+        replaced = [model for model in self.loaded if self.is_replaced(model.info.name)]
+        noted = [self._memory.recall(f"adaptation:{model.sha256}") for model in replaced]
+        return [MeterAdaptation(**each) for each in noted if each]
 
     def is_replaced(self, name: str) -> bool:
         return len(self._choices.get(name, ())) > 2
 
-    def original(self, name: str) -> "Model":
-        """The model as it was before any `replace`. Its bytes are in `file.content`."""
-        return self._earlier(name, self._choices[name][2]) if self.is_replaced(name) else self.named(name)
+    def original(self, name: str) -> bytes:
+        """The model's file as it was before any `replace`."""
+        if not self.is_replaced(name):
+            return self.named(name).file.content
+        with graphs_closed(lambda: self.loaded):
+            return self._earlier(name, self._choices[name][2]).file.content
 
     def take_back(self, name: str) -> "Model":
         """Undo the last `replace`, and return the model that is then in use."""
         if not self.is_replaced(name):
             raise UserError(f"The model {name} has not been changed on this station, so there is nothing to take back.")
         _, configured, *earlier, before = self._choices[name]
-        model, choices = self._earlier(name, before), self._choices | {name: [before, configured, *earlier]}
-        if before is None:
-            del choices[name]
-        self._choose(choices, self._with([model]), [name])
+        with graphs_closed(lambda: self.loaded):
+            model, choices = self._earlier(name, before), self._choices | {name: [before, configured, *earlier]}
+            if before is None:
+                del choices[name]
+            self._choose(choices, self._with([model]), [name])
         return model
 
     def _earlier(self, name: str, sha256: str | None) -> "Model":

@@ -9,7 +9,7 @@ from fielddaemon.station.models.runner import ModelRunner
 from fielddaemon.station.procedure.readings import Curve
 from fielddaemon_models.graph.draft import Draft
 from fielddaemon_models.graph.outputs import gated
-from fielddaemon_models.runtime import names
+from fielddaemon_models.runtime import ModelFile, names
 from fielddaemon_models.runtime.info import ModelInfo, SelfTest
 from tests.app.station.rig import export, write_config
 from tests.support import cli
@@ -106,7 +106,7 @@ def test_a_replacement_outlasts_a_restart_and_a_newer_starter_and_is_taken_back(
     for each in 2, 3:
         start().replace("spad", made(each, spad=(550, 1)))
     traits.write_bytes(made(50, spad=(550, 1), wide=(800, 1)))
-    assert list(map(gain, [*start().loaded, start().original("spad")])) == [3, 50, 50]
+    assert list(map(gain, [*start().loaded, ModelFile(start().original("spad")).named("spad")])) == [3, 50, 50]
     assert gain(start().take_back("spad")) == gain(start().named("spad")) == 2
     assert gain(start().take_back("spad")) == gain(start().named("spad")) == 50
     with pytest.raises(UserError, match="nothing to take back"):

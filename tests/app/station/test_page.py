@@ -106,6 +106,22 @@ def double_tap(page, selector, between):
     page.wait_for_selector("body:not(.sending)")
 
 
+def test_the_starter_is_switched_on_adapted_to_the_meter_and_taken_back(field, bench):
+    page = field()
+    tap(page, "Switch on the starter")
+    tap(page, "#sheet-ok", "passed its self-test")
+    original = bench.status.models
+    for number in range(10):
+        expect(page.locator("#model-offers")).to_be_empty()
+        bench("meter", value=round(bench.measure("leaf", 9 * number)["pred_spad"] + 10 + number % 3, 1))
+        says(page, f"(n = {number + 1})", "#agreement")
+    tap(page, "Adapt spad to the meter", "Adapted spad, on 10 leaves")
+    [adapted] = bench.status.adapted
+    says(page, f"RMSE {adapted.rmse_before:#.3g} before, {adapted.rmse_after:#.3g} after", "#model-offers")
+    tap(page, "Take it back", "spad is the original model again")
+    assert bench.status.models == original
+
+
 def downloaded(page, label):
     with page.expect_download() as download:
         tap(page, label)

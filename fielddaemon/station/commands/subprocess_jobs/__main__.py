@@ -17,6 +17,7 @@ from fielddaemon.station.journal.scans import ESTIMATE
 from fielddaemon.station.journal.selection import since_midnight
 from fielddaemon.tables.writing import print_csv
 from fielddaemon_drivers.errors import DriverError
+from fielddaemon_models.errors import ModelError
 
 
 def main(job: str, path: Path, argument: str = "") -> None:
@@ -32,6 +33,10 @@ def main(job: str, path: Path, argument: str = "") -> None:
             else:
                 back_up(journal, Path(argument))
         sys.exit(DONE_DESPITE_DAMAGE if journal.damage else 0)
+    elif job == "adapt":
+        from fielddaemon.station.commands.subprocess_jobs.adapting import adapt_in  # the other jobs need no scipy
+
+        print(json.dumps(adapt_in(path, argument)))
     else:
         print(json.dumps(read_list(path, argument or None) if job == "list" else read_panel(path)))
 
@@ -39,7 +44,7 @@ def main(job: str, path: Path, argument: str = "") -> None:
 if __name__ == "__main__":
     try:
         main(sys.argv[1], Path(sys.argv[2]), *sys.argv[3:])
-    except (UserError, DriverError) as error:
+    except (UserError, DriverError, ModelError) as error:
         sys.exit(str(error))
     except OSError as error:
         sys.exit(f"The station cannot read {sys.argv[2]} ({error.strerror}): check the path and its permissions.")

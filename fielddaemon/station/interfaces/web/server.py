@@ -32,6 +32,7 @@ from fielddaemon.station.interfaces.web.uploads import Uploads
 from fielddaemon.station.interfaces.web.wording import for_the_page
 from fielddaemon.station.messages import Reply
 from fielddaemon.station.settings.sections import WebSettings
+from fielddaemon_models.runtime.names import STARTER
 
 Submit = Callable[[Command], Future[Reply]]
 
@@ -133,6 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
                 case "POST", "/model":
                     with self._upload(query) as path:
                         self._carry_out(LoadModel, path=str(path))
+                case "POST", "/starter":
+                    self._length_of("application/json")
+                    self._carry_out(LoadModel, path=STARTER)
                 case "DELETE", "/list":
                     self._carry_out(LoadList, none=True)
                 case "DELETE", "/model":

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fielddaemon.errors import UserError
 from fielddaemon.station.commands.context import Context
 from fielddaemon.station.commands.definitions import GetRows
+from fielddaemon.station.commands.handlers import adapting
 from fielddaemon.station.commands.station import Station
 from fielddaemon.station.commands.whites import awaits_leaf
 from fielddaemon.station.interfaces.web import downloads, sample_view
@@ -46,6 +47,8 @@ def state(station: Station) -> dict[str, Any]:
         "awaits_leaf": bool(context.spectrometer) and awaits_leaf(context),
         "bands": sorted({round(nm) for model in context.models.loaded for nm in model.info.bands}),
         "factors": factors,
+        "offers_starter": takes_leaves and context.settings.measuring.subject == "leaf" and not status.models,
+        "adapting": {"models": adapting.adaptable(context), "fewest_leaves": adapting.FEWEST_LEAVES},
         "meter": {"unit": context.settings.meter.unit, "comes_first": context.settings.meter.comes_first},
     }
 

@@ -31,6 +31,7 @@ function whenReady({ next, in_hand }) {
 function nextStep() {
   if (store.lost) return { name: store.lost.name };
   const { status, busy, factors, takes_leaves } = store.state;
+  if (busy === "adapt") return { name: "Adapting…", hint: "This takes a few seconds." };
   if (BUSY[busy]) return { name: BUSY[busy], hint: "Hold still." };
   if (store.state.awaits_leaf) {
     // The station sees which of the two is in the clip.

@@ -12,6 +12,7 @@ import { showFailures } from "./failures.js";
 import { showHeader } from "./header.js";
 import "./keyboard.js";
 import { follow } from "./link.js";
+import { showModelOffers } from "./models.js";
 import { showNotices, soundNotices } from "./notices.js";
 import { showQuestions } from "./questions.js";
 import { showRecent } from "./samples.js";
@@ -21,7 +22,7 @@ import { showValues } from "./values.js";
 import { noteOutcome, showVerdict } from "./verdict.js";
 
 const ALWAYS = [showFailures, showVerdict, showBigButton];
-const WITH_A_STATE = [showHeader, showValues, showQuestions, showNotices, showRecent, showDownloads, showControls];
+const WITH_A_STATE = [showHeader, showValues, showQuestions, showNotices, showModelOffers, showRecent, showDownloads, showControls];
 
 function draw() {
   if (store.state || store.lost) for (const show of ALWAYS) show();

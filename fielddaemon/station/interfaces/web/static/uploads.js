@@ -7,7 +7,7 @@ const LARGEST_MIB = 128; // as in uploads.py
 const LONGEST_S = 600;
 
 // The sheet stays until the station has answered, so that a refusal can be put right in it.
-function askAndWait(title, body, problem, start) {
+export function askAndWait(title, body, problem, start) {
   const progress = make("p", { role: "status" });
   const isOpen = () => progress.isConnected && $("sheet").open;
   openSheet(title, [...body, progress], () => {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -40,6 +41,13 @@ def best_time(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
         result = work()
         times.append(time.perf_counter() - started)
     return min(times), result
+
+
+def timed_command(work: Callable[[], object], repeats: int) -> tuple[float, float]:
+    """The least time, and the mean processor time of the command itself, which a busy machine distorts less."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    seconds, _ = best_time(work, repeats)
+    return seconds, (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / repeats
 
 
 def peer_python(name: str, requirements: Sequence[str]) -> Path:

@@ -1,6 +1,7 @@
 """A real station to measure: `fielddaemon run` with its page on, between the simulator and Mosquitto."""
 
 import json
+import re
 import socket
 import time
 from collections.abc import Iterator
@@ -53,6 +54,14 @@ class Rig:
 
     def state(self, after: str = "") -> dict[str, Any]:
         return dict(json.loads(self.get(f"/state?after={after}")))
+
+    def peak_mib(self) -> float:
+        return peak_mib(Path(f"/proc/{self.station.process.pid}/status").read_text())
+
+
+def peak_mib(status: str) -> float:
+    """From a process's status in /proc."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
 def default_model(folder: Path) -> Path:

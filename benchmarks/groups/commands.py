@@ -4,7 +4,6 @@ In the group `scaling`, the peer is the same command on the small input: 1× is 
 """
 
 import os
-import resource
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -14,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import COMMAND, Row, best_time
+from benchmarks.harness import COMMAND, Row, timed_command
 from benchmarks.stations import Rig, default_model, running_station
 
 SMALL, LARGE = 1000, 10_000
@@ -29,13 +28,6 @@ def rows() -> Iterator[Row]:
     for name, (seconds, cpu_s) in large.items():
         note = f"processor time {cpu_s:.3g} and {small[name][1]:.3g}" if cpu_s else ""
         yield Row("scaling", f"{name}, {LARGE:,} samples", seconds, f"{SMALL:,} samples", small[name][0], note)
-
-
-def _timed(work: Callable[[], object], repeats: int) -> tuple[float, float]:
-    """The least time, and the mean processor time of the command itself, which a busy machine distorts less."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    seconds, _ = best_time(work, repeats)
-    return seconds, (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / repeats
 
 
 def _run(*arguments: object, output: Path = Path(os.devnull)) -> None:
@@ -80,4 +72,4 @@ def _times(rig: Rig, folder: Path, model: Path, count: int) -> dict[str, tuple[f
         "convert": partial(_run, "convert", table),
         "predict": partial(_run, "predict", model, table),
     }
-    return {name: _timed(work, 7 if name in quick else 2) for name, work in (quick | slow).items()}
+    return {name: timed_command(work, 7 if name in quick else 2) for name, work in (quick | slow).items()}

@@ -4,7 +4,6 @@ In the group `limits`, the peer's column is the most that is allowed, so a ratio
 """
 
 import json
-import re
 import socket
 import subprocess
 import sys
@@ -20,7 +19,7 @@ import pandas as pd
 import psutil
 
 from benchmarks.harness import COMMAND, ROOT, SHARED, Row, best_time, peer_python, run_peer
-from benchmarks.stations import LEAVES, Rig, default_model, running_station
+from benchmarks.stations import LEAVES, Rig, default_model, peak_mib, running_station
 from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.runtime import ModelFile
 from fielddaemon_models.samples import Samples
@@ -64,15 +63,14 @@ def rows() -> Iterator[Row]:
         model = default_model(folder)
         with running_station(folder, model) as rig:
             latency, idle = _latency(rig, folder, model), _idle(rig)
-            status = Path(f"/proc/{rig.station.process.pid}/status")
-            peak = _peak_mib(status.read_text())
+            peak = rig.peak_mib()
             assert rig.station.ask("load", path=str(model))["ok"]
-            reloaded = _peak_mib(status.read_text())
+            reloaded = rig.peak_mib()
             more = f"[web]\nport = {free_port()}\n"
             config = write_config(folder, free_port(), rig.broker.port, [model], "another", more=more)
             seconds, _ = best_time(lambda: StationProcess(config).ready().kill(), repeats=5)
         note = (
-            f"peak memory {peak:.0f} MiB, {reloaded:.0f} during ctl load (limit 110); the peer's {_peak_mib(said):.0f}"
+            f"peak memory {peak:.0f} MiB, {reloaded:.0f} during ctl load (limit 110); the peer's {peak_mib(said):.0f}"
         )
         yield Row("station", "start to self-tested and answering: run", seconds, PEER, peer_s, note)
         yield from (latency, idle)
@@ -150,7 +148,3 @@ def _idle(rig: Rig) -> Row:
     cpu_s = max(cpu_s, 0.01)  # the kernel's tick
     note = f"{100 * cpu_s / seconds:.2f}% of a core, {written:.0f} bytes written to disk"
     return Row("limits", f"processor time in {seconds:.0f} s of idling", cpu_s, "1% of a core", seconds / 100, note)
-
-
-def _peak_mib(status: str) -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024

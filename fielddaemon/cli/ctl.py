@@ -153,7 +153,7 @@ def _parser() -> argparse.ArgumentParser:
         "adapt",
         "Adapt the model of the meter's value to this meter and crop, from ten or more leaves with readings.",
         takes("name", "The model, if several predict the meter's value.", nargs="?"),
-        takes("--last", "Only the newest N leaves with readings, as after a change of crop.", type=int, metavar="N"),
+        takes("--last", "Only the newest N leaves with readings, as after a change of crop.", type=_count, metavar="N"),
         flag("--take-back", "Return to the model that was in use before."),
     )
     command(
@@ -198,7 +198,7 @@ def _reading(text: str) -> float:
 
 def _count(text: str) -> int:
     if not text.isdecimal() or not int(text):
-        raise UserError(f"{text!r} is not a number of rows: give 1 or more.")
+        raise UserError(f"{text!r} is not a count: give a whole number, 1 or more.")
     return int(text)
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
@@ -28,10 +29,11 @@ def rows() -> Iterator[Row]:
 def _six_traits() -> Row:
     models, table = load_models("starter"), read_spectra([LEAVES])
     file, nm = models[0].file, table.wavelengths
+    started = time.process_time()
     times = [
         best_time(lambda each=each: file.predict(models, each, nm), 1)[0] for each in np.tile(table.reflectance, (5, 1))
     ]
-    note = f"95th percentile {1e3 * np.quantile(times, 0.95):.2f} ms"
+    note = f"processor time {1e3 * (time.process_time() - started) / len(times):.2f} ms"
     return Row("limits", f"the starter's {len(models)} traits, one spectrum", median(times), "3 ms", 0.003, note)
 
 

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from fielddaemon.api.results import FileName, ResultTable, framed
 from fielddaemon.errors import UserError
 from fielddaemon.station.journal.schema import FILE_NAME
 from fielddaemon.summarising.findings import findings
-from fielddaemon.summarising.records import FieldRecords, with_dates, with_sample_list
+from fielddaemon.summarising.records import FieldRecords, on_day, with_dates, with_sample_list
 from fielddaemon.summarising.summary import FieldSummary
 from fielddaemon.tables import ReadingOptions, read_table
 from fielddaemon.tables.merging import without_duplicates
@@ -87,15 +88,10 @@ def _day(date: datetime.date | str | None) -> datetime.date | None:
 def _records(found: Sequence[Source], options: ReadingOptions, day: datetime.date | None) -> FieldRecords:
     paths = list(map(_journal_at, found))
     journals = [_from_journal(path, day) for path in dict.fromkeys(each.resolve() for each in paths if each)]
+    # Plots numbered from 401 on could pass for a column of wavelengths.
+    options = replace(options, samples_in=options.samples_in or "rows")
     tables = read_parts([source for source, path in zip(found, paths, strict=True) if not path], options)
-    if day:
-        tables = list(map(with_dates, tables))
-        if not all(table.has("date") for table in tables):
-            raise UserError("--date needs a column time or date: leave it out, or give an export.")
-        tables = [
-            table.take([row for row, cell in enumerate(table.text("date")) if cell.startswith(day.isoformat())])
-            for table in tables
-        ]
+    tables = [on_day(table, day) if day else table for table in tables]
     parts = without_duplicates([*tables, *(each.table for each in journals)], options.tell)
     listed = [each.unmeasured for each in journals if each.unmeasured is not None]
     return FieldRecords(

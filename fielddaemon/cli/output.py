@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 TableOutput = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the table to this .csv or .xlsx file.")
 ]
-OverwriteTable = Annotated[bool, typer.Option("--overwrite", help="Replace a file that has other columns.")]
+OverwriteTable = Annotated[bool, typer.Option("--overwrite", help="Replace a file of another kind.")]
 
 
 def put_out(table: "ResultTable", output: Path | None, overwrite: bool) -> None:

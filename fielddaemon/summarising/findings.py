@@ -8,10 +8,9 @@ import numpy as np
 
 from fielddaemon.doubts import OPTICAL_DOUBTS
 from fielddaemon.summarising.groups import Groups
-from fielddaemon.summarising.records import flags_of, local_time, rows_that_say
+from fielddaemon.summarising.records import flags_of, local_time, rows_that_say, text_or_blanks
 from fielddaemon.summarising.summary import FieldSummary
 from fielddaemon.summarising.traits import METER, Trait
-from fielddaemon.tables.merging import cells_of
 from fielddaemon.tables.table import Floats, counted, folded, some
 
 _MOST_NAMED = 30
@@ -61,7 +60,7 @@ def _missing(summary: FieldSummary) -> Iterator[Finding]:
 
 
 def _repeated_ids(summary: FieldSummary) -> Iterator[Finding]:
-    counts = Counter(zip(summary.samples.ids, cells_of(summary.samples, "date"), strict=True))
+    counts = Counter(zip(summary.samples.ids, text_or_blanks(summary.samples, "date"), strict=True))
     if repeated := [f"{name} ({count} times)" for (name, _), count in counts.items() if count > 1]:
         yield Finding("Repeated IDs", "check", f"Each row counts as a sample: {some(repeated, _MOST_NAMED)}.")
     else:
@@ -191,10 +190,12 @@ def _mixtures(summary: FieldSummary) -> Iterator[Finding]:
     """Unlike things in one mean, and like things in two."""
     table, groups = summary.samples, summary.groups
 
-    days = {pair for pair in zip(groups.codes.tolist(), cells_of(table, "date"), strict=True) if pair[1]}
+    days = {pair for pair in zip(groups.codes.tolist(), text_or_blanks(table, "date"), strict=True) if pair[1]}
     if len(days) > len(dict(days)):
         yield Finding("Days", "check", "Some means are over several days: add --by date, or choose one with --date.")
-    if changed := [each.column for each in summary.traits if len({*cells_of(table, f"model_{each.name}")} - {""}) > 1]:
+    if changed := [
+        each.column for each in summary.traits if len({*text_or_blanks(table, f"model_{each.name}")} - {""}) > 1
+    ]:
         yield Finding("Models", "check", f"Several models gave {some(changed)}: predict all again with export --model.")
     for column in groups.columns:
         if blank := [name for name, cell in zip(table.ids, table.columns[column], strict=True) if not cell]:

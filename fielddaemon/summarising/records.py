@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
+from fielddaemon.errors import UserError
 from fielddaemon.tables import SpectraTable
 from fielddaemon.tables.ids import id_key
-from fielddaemon.tables.merging import cells_of
 
 
 class Unmeasured(NamedTuple):
@@ -52,8 +52,12 @@ def with_sample_list(records: FieldRecords, listed: SpectraTable) -> FieldRecord
     return replace(records, table=replace(table, columns=table.columns | added), unmeasured=unmeasured)
 
 
+def text_or_blanks(table: SpectraTable, column: str) -> list[str]:
+    return table.text(column) if table.has(column) else [""] * len(table.ids)
+
+
 def rows_that_say(table: SpectraTable, column: str, word: str) -> set[int]:
-    return {row for row, cell in enumerate(cells_of(table, column)) if cell.casefold() == word}
+    return {row for row, cell in enumerate(text_or_blanks(table, column)) if cell.casefold() == word}
 
 
 def counting_rows(table: SpectraTable) -> list[int]:
@@ -78,9 +82,21 @@ def local_time(written: str) -> datetime | None:
         return None
 
 
+def dates_of(table: SpectraTable) -> list[str]:
+    """From `time`, in this computer's time zone."""
+    return [moment.date().isoformat() if moment else "" for moment in map(local_time, text_or_blanks(table, "time"))]
+
+
 def with_dates(table: SpectraTable) -> SpectraTable:
-    """A column `date` from `time`, in this computer's time zone, unless there is one."""
-    if table.has("date") or not table.has("time"):
+    """With a column `date`, unless it has one."""
+    if table.has("date") or not any(dates := dates_of(table)):
         return table
-    dates = [moment.date().isoformat() if moment else "" for moment in map(local_time, table.text("time"))]
-    return replace(table, columns=table.columns | {"date": dates}) if any(dates) else table
+    return replace(table, columns=table.columns | {"date": dates})
+
+
+def on_day(table: SpectraTable, day: date) -> SpectraTable:
+    """`time` goes first, since a sample list's `date` may be that of sowing."""
+    dates = dates_of(table)
+    if not any(dates) and not any(dates := [cell[:10] for cell in text_or_blanks(table, "date")]):
+        raise UserError("--date needs a column time or date: leave it out, or give an export.")
+    return table.take([row for row, cell in enumerate(dates) if cell == day.isoformat()])

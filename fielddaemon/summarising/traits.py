@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.messages import Result
+from fielddaemon.summarising.records import text_or_blanks
 from fielddaemon.tables import SpectraTable
 from fielddaemon.tables.ids import UNNAMED, names_samples
-from fielddaemon.tables.merging import cells_of
 from fielddaemon.tables.numerals import is_missing, to_number
 from fielddaemon.tables.table import Floats, folded, some
 
@@ -87,7 +87,7 @@ def _measured_columns(table: SpectraTable, by: Sequence[str]) -> Iterator[str]:
 def _unit(table: SpectraTable, column: str) -> str:
     if column != METER and not column.startswith("pred_"):
         return ""
-    stated = cells_of(table, "meter_unit" if column == METER else column.replace("pred_", "unit_", 1))
+    stated = text_or_blanks(table, "meter_unit" if column == METER else column.replace("pred_", "unit_", 1))
     units = {folded(unit): unit for unit, value in zip(stated, table.columns[column], strict=True) if unit and value}
     if len(units) > 1:
         raise UserError(f"Column {column} is in several units ({some(units.values())}): summarise each on its own.")

@@ -61,12 +61,15 @@ def _check_replaceable(path: Path, header: Row) -> None:
     if len(sheets) != 1:
         what = "is not a single table"
     else:
-        sheet, ours = sheets[0], {folded(str(name)) for name in header}
+        sheet, ours = sheets[0], [folded(str(name)) for name in header]
         width = sheet.width(top := sheet.filled_rows[0])
         theirs = [name for (name,) in sheet.text([top], range(width), width) if name]
-        if not (lost := [name for name in theirs if folded(name) not in ours]):
+        if lost := [name for name in theirs if folded(name) not in ours]:
+            what = f"has other columns ({some(lost, 3)})"
+        elif list(map(folded, theirs[:2])) != ours[:2]:  # such as the sample list, whose columns an export has too
+            what = "is another kind of table"
+        else:
             return
-        what = f"has other columns ({some(lost, 3)})"
     raise UserError(f"{path} would be overwritten, and it {what}: choose another name with -o, or add --overwrite.")
 
 

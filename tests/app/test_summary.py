@@ -102,6 +102,12 @@ def test_unlike_things_are_not_averaged_in_silence():
         fd.summary(leaves, date="2027-06-02")
 
 
+def test_numbered_plots_are_no_wavelengths_and_a_sowing_date_is_not_the_day():
+    plots = pd.DataFrame({"plot": range(401, 461), "height": np.linspace(0.2, 0.9, 60), "Date": "2027-03-01"})
+    got = fd.summary(plots.assign(time="2027-06-01T12:00"), date="2027-06-01").to_pandas()
+    np.testing.assert_allclose(got[["plot", "height_mean"]], plots[["plot", "height"]])
+
+
 def test_a_map_by_gps_is_in_metres_even_across_the_date_line():
     leaves = field(1, 3).drop(columns="row").assign(latitude=[60, 60.001, None], longitude=[179.9995, -179.9995, 0])
     places = saved_numbers(fd.summary(leaves), "map-of-pred_spad")

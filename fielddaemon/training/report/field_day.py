@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fielddaemon.summarising.findings import Finding, meter_pairs
+from fielddaemon.summarising.records import text_or_blanks
 from fielddaemon.summarising.summary import FieldSummary
 from fielddaemon.summarising.traits import Trait
-from fielddaemon.tables.merging import cells_of
 from fielddaemon.tables.table import counted, some
 from fielddaemon.training.report.chart import Axis, Chart
 from fielddaemon.training.report.field_map import field_map
@@ -35,7 +35,7 @@ def field_report(summary: FieldSummary, findings: Sequence[Finding]) -> str:
 
 def _opening(summary: FieldSummary) -> str:
     samples, groups = summary.samples, summary.groups
-    days, stations = (sorted({*cells_of(samples, name)} - {""}) for name in ("date", "station"))
+    days, stations = (sorted({*text_or_blanks(samples, name)} - {""}) for name in ("date", "station"))
     text = counted(len(samples.ids), "sample")
     text += f" in {counted(len(groups.names), 'group')} by {' and '.join(groups.columns)}" if groups.columns else ""
     text += f", from {days[0]} to {days[-1]}" if len(days) > 1 else f", on {days[0]}" if days else ""

@@ -33,6 +33,12 @@ def test_it_reads_back_and_replaces_only_its_own_kind(tmp_path, name):
     assert not read_table(path).has("value")
 
 
+def test_a_sample_list_is_not_taken_for_an_earlier_table(tmp_path):
+    (path := tmp_path / "list.csv").write_text("sample_id,plot\n12,1.1\n")
+    with pytest.raises(UserError, match="another kind of table"):
+        save_table(ROWS, path)
+
+
 def test_inputs_and_other_kinds_of_file_are_never_replaced(tmp_path):
     save_table(ROWS, data := tmp_path / "data.csv")
     (link := tmp_path / "link.csv").symlink_to(data)

@@ -110,7 +110,7 @@ def _journal_at(source: Source) -> Path | None:
         from fielddaemon.station.settings.file import read_state_dir
 
         return read_state_dir(source) / FILE_NAME
-    if source.suffix.lower() == ".sqlite":
+    if source.suffix.lower() == ".sqlite" and source.exists():
         return source
     return source / FILE_NAME if (source / FILE_NAME).is_file() else None
 

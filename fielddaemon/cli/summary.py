@@ -39,13 +39,14 @@ def summary(
     reading: "ReadingOptions",
 ) -> None:
     """Print n, mean and SD of each trait by plot or other groups, and write a report with a map and what to check."""
+    from fielddaemon.tables.output import check_table_name
     from fielddaemon.training.outputs import check_output
     from fielddaemon.training.report.field_day import TITLE
 
     is_page = output is not None and output.suffix.lower() == ".html"
-    page = (
-        output if output and is_page else Path(output.parent, f"{output.stem}.html") if output else Path("summary.html")
-    )
+    if output and not is_page:
+        check_table_name(output, data or [])
+    page = Path("summary.html") if not output else output if is_page else output.with_suffix(".html")
     if report:
         check_output(page, ".html", TITLE, overwrite)
     table = fielddaemon.summary(

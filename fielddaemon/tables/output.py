@@ -24,7 +24,7 @@ def write_table(rows: Iterable[Row], path: Path | None, inputs: Sequence[Path] =
         print_csv(rows)
 
 
-def _check_name(path: Path, inputs: Sequence[Path]) -> None:
+def check_table_name(path: Path, inputs: Sequence[Path]) -> None:
     """Even --overwrite replaces no input, and no file in a folder of inputs."""
     if (
         path.suffix.lower() not in (".csv", ".xlsx")
@@ -33,13 +33,15 @@ def _check_name(path: Path, inputs: Sequence[Path]) -> None:
     ):
         raise UserError(f"Cannot write to {path}: give a name ending in .csv or .xlsx, in a folder that exists.")
     target = path.resolve()
-    if path.exists() and any(path.samefile(each) or target.is_relative_to(each.resolve()) for each in inputs):
+    if path.exists() and any(
+        path.samefile(each) or target.is_relative_to(each.resolve()) for each in inputs if each.exists()
+    ):
         raise UserError(f"{path} is among the data, and would be overwritten: choose another name with -o.")
 
 
 def save_table(rows: Iterable[Row], path: Path, inputs: Sequence[Path] = (), overwrite: bool = False) -> None:
     """Whole or not at all."""
-    _check_name(path, inputs)
+    check_table_name(path, inputs)
     header = next(rest := iter(rows))
     if not overwrite and path.exists() and path.stat().st_size:
         _check_replaceable(path, header)

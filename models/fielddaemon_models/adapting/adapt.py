@@ -21,7 +21,7 @@ FEWEST_SAMPLES, MOST_ROWS = 5, 300
 _FALSE_ALARM = 0.002
 # A value that is several times too large or too small need be only this many standard deviations off. The ratio is
 # lower for a few samples, where one slip does most harm: these are its values for 5 samples and for 25 or more.
-_SLIP_SURPRISE, _SLIP_RATIOS = 3.0, (1.7, 2.5)
+_SLIP_SURPRISE, _SLIP_RATIOS = 4.0, (1.7, 2.5)
 
 
 @dataclass(frozen=True)

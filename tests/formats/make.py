@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fielddaemon.demo import LEAVES
 from fielddaemon.station.journal import schema
-from fielddaemon.station.journal.rows import Change
+from fielddaemon.station.journal.rows import RowChange
 from fielddaemon.tables import read_spectra
 from fielddaemon_drivers.simulator import Conditions, Leaves, Simulator
 from tests.app.station.rig import Bench, until
@@ -91,7 +91,7 @@ def _forget_folder(path, folder):
     with closing(sqlite3.connect(path, isolation_level=None)) as journal:
         for *texts, _ in journal.execute("SELECT * FROM memory").fetchall():
             journal.execute("DELETE FROM memory WHERE name = ?", texts[:1])
-            Change("memory", [text.replace(str(folder), "/station") for text in texts]).write(journal)
+            RowChange("memory", [text.replace(str(folder), "/station") for text in texts]).write(journal)
         journal.execute("VACUUM")
 
 

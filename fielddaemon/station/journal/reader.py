@@ -12,7 +12,7 @@ from fielddaemon.station.journal.connection import READ_ERRORS, connect_to_read,
 from fielddaemon.station.journal.entry import Entry
 from fielddaemon.station.journal.errors import JournalDamaged, JournalError, OldFormat
 from fielddaemon.station.journal.replacement import successor_of
-from fielddaemon.station.journal.rows import DISPENSABLE, HEAD_COLUMNS, TALLY, Change, EntryHead, Tally, is_sound
+from fielddaemon.station.journal.rows import DISPENSABLE, HEAD_COLUMNS, TALLY, EntryHead, RowChange, Tally, is_sound
 from fielddaemon.station.journal.spare import Spare
 
 _AT_ONCE = 64
@@ -103,13 +103,13 @@ class JournalReader:
 
     # The rest is for this package's own modules.
 
-    def changes_after(self, number: int) -> Iterator[Change]:
+    def changes_after(self, number: int) -> Iterator[RowChange]:
         """What a copy needs that has the entries up to that one, except for the tally."""
-        yield from (Change("entry", head, data) for head, data in self.walk(data=True, after=number))
+        yield from (RowChange("entry", head, data) for head, data in self.walk(data=True, after=number))
         needed = " AND ".join(f"name NOT GLOB '{prefix}*'" for prefix in (*DISPENSABLE, TALLY))
-        yield from (Change("memory", row) for row in self.table("memory", needed))
-        yield Change("listed")
-        yield from (Change("listed", row) for row in self.table("listed"))
+        yield from (RowChange("memory", row) for row in self.table("memory", needed))
+        yield RowChange("listed")
+        yield from (RowChange("listed", row) for row in self.table("listed"))
 
     def table(self, name: str, condition: str = "1") -> Iterator[Sequence[Any]]:
         """The rows of `memory` or `listed`, without their checksums."""

@@ -1,4 +1,4 @@
-"""Rows as they are stored: each with a checksum, and each written as a `Change`."""
+"""Rows as they are stored: each with a checksum, and each written as a `RowChange`."""
 
 import json
 import sqlite3
@@ -53,7 +53,7 @@ class EntryHead(NamedTuple):
 HEAD_COLUMNS = ", ".join([*EntryHead._fields, "checksum"])
 
 
-class Change(NamedTuple):
+class RowChange(NamedTuple):
     """A row to write, without its checksum. One of `listed` without values empties that table."""
 
     table: Literal["entry", "memory", "listed"]
@@ -91,12 +91,12 @@ class Tally:
         later = {topic: seq for topic, seq in other.seq.items() if seq > self.seq.get(topic, 0)}
         return Tally(max(self.commits, other.commits), max(self.entries, other.entries), self.seq | later)
 
-    def change(self) -> Change:
+    def change(self) -> RowChange:
         return memory_change(TALLY, vars(self))
 
 
-def memory_change(name: str, value: object) -> Change:
-    return Change("memory", (name, json.dumps(value)))
+def memory_change(name: str, value: object) -> RowChange:
+    return RowChange("memory", (name, json.dumps(value)))
 
 
 def checksum(values: Sequence[object]) -> int:

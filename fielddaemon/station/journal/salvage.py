@@ -12,7 +12,7 @@ from fielddaemon.station.journal import format1, schema
 from fielddaemon.station.journal.connection import READ_ERRORS, connect_to_read
 from fielddaemon.station.journal.entry import new_id
 from fielddaemon.station.journal.pages import RawDatabase
-from fielddaemon.station.journal.rows import TALLY, Change, EntryHead, Tally, is_sound
+from fielddaemon.station.journal.rows import TALLY, EntryHead, RowChange, Tally, is_sound
 from fielddaemon.station.journal.spare import Spare, Spared
 
 
@@ -45,9 +45,9 @@ def salvage(path: Path, new: sqlite3.Connection, copies: Sequence[Path] = ()) ->
     spare_is_current = spare_is_whole and spare_tally.commits >= own_tally.commits
     for name, value in (own_memory | memory if spare_is_current else memory | own_memory).items():
         if not name.startswith("action"):  # what could be undone may be older than what has been salvaged
-            Change("memory", (name, value)).write(new)
+            RowChange("memory", (name, value)).write(new)
     for row in listed.values() if spare_is_current or own_list is None else own_list:
-        Change("listed", row).write(new)
+        RowChange("listed", row).write(new)
     entries.finish(own_tally, spare_tally)
 
 
@@ -105,14 +105,14 @@ class _Entries:
     def _write(self, head: EntryHead, data: bytes) -> None:
         self._incomplete.pop(head.number, None)
         with suppress(sqlite3.IntegrityError):  # a row of format 1 that damage has made the double of another
-            Change("entry", head, data).write(self._new)
+            RowChange("entry", head, data).write(self._new)
             self._tally = self._tally.including(head)
 
 
-def _as_entry(row: list[Any]) -> Change | None:
+def _as_entry(row: list[Any]) -> RowChange | None:
     """If its head can be trusted. Its data may still be wrong."""
     if len(row) == len(EntryHead._fields) + 2 and is_sound(row[:-1]):
-        return Change("entry", row[:-2], row[-1] if isinstance(row[-1], bytes) else b"")
+        return RowChange("entry", row[:-2], row[-1] if isinstance(row[-1], bytes) else b"")
     with suppress(ValueError, TypeError):
         if len(row) == format1.ENTRY_COLUMNS and 0 < row[0] < format1.MOST_ENTRIES:
             return format1.entry_change(row)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from fielddaemon.station.journal.reader import JournalReader
-from fielddaemon.station.journal.rows import Change
+from fielddaemon.station.journal.rows import RowChange
 from fielddaemon.station.journal.store import Journal
 
 SKIPPED = ""  # the mark of a row that was passed over on purpose
@@ -37,10 +37,10 @@ class SampleList:
 
     def replace(self, rows: Iterable[tuple[str, dict[str, str]]], marks: Mapping[str, list[str]]) -> None:
         unused = {sample_id: iter(own) for sample_id, own in marks.items()}
-        self._journal.write(Change("listed"))
+        self._journal.write(RowChange("listed"))
         for number, (sample_id, columns) in enumerate(rows, 1):
             mark = next(unused[sample_id], None) if sample_id in unused else None
-            self._journal.write(Change("listed", (number, sample_id, json.dumps(columns), mark)))
+            self._journal.write(RowChange("listed", (number, sample_id, json.dumps(columns), mark)))
 
     def marks(self) -> dict[str, list[str]]:
         """By ID, in the order listed."""
@@ -51,7 +51,7 @@ class SampleList:
 
     def set_mark(self, number: int, mark: str | None) -> None:
         if row := self.at(number):
-            self._journal.write(Change("listed", (number, row.sample_id, json.dumps(row.columns), mark)))
+            self._journal.write(RowChange("listed", (number, row.sample_id, json.dumps(row.columns), mark)))
 
     def size(self) -> int:
         return int(self._journal.run("SELECT max(row) FROM listed")[0][0] or 0)

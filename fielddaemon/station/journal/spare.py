@@ -19,7 +19,7 @@ from fielddaemon.files import sync_folder
 from fielddaemon.station.journal import schema
 from fielddaemon.station.journal.disk import blocks
 from fielddaemon.station.journal.pages import OVERFLOW_BYTES
-from fielddaemon.station.journal.rows import TALLY, Change, Tally
+from fielddaemon.station.journal.rows import TALLY, RowChange, Tally
 
 _GZIP = 31  # as zlib's `wbits`
 _MEMBER_START = b"\x1f\x8b\x08\0\0\0\0\0"
@@ -27,7 +27,7 @@ _CHANGES_PER_MEMBER = 64
 
 
 class Spared(NamedTuple):
-    change: Change  # with only the start of its data
+    change: RowChange  # with only the start of its data
     pages: list[int]  # the checksums of the rest
 
 
@@ -37,7 +37,7 @@ class Spare:
         self.end, self.tally = self._last_commit()  # what lies beyond `end` was cut short
         self._is_synced = True
 
-    def append(self, changes: Iterable[Change], tally: Tally) -> None:
+    def append(self, changes: Iterable[RowChange], tally: Tally) -> None:
         """One commit. After a failure, the next takes its place."""
         waiting = map(_abridged, changes)
         if not self.end:
@@ -65,7 +65,7 @@ class Spare:
             if member is None:
                 yield None
             for table, values, start, pages in member or ():
-                yield Spared(Change(table, values, b64decode(start)), pages)
+                yield Spared(RowChange(table, values, b64decode(start)), pages)
 
     def is_cut_short(self) -> bool:
         """Since it was last read or written."""
@@ -109,7 +109,7 @@ class Spare:
             yield rest
 
 
-def _abridged(change: Change) -> list[Any]:
+def _abridged(change: RowChange) -> list[Any]:
     data, shared = change.data, len(change.data) % OVERFLOW_BYTES
     pages = [zlib.crc32(data[at : at + OVERFLOW_BYTES]) for at in range(shared, len(data), OVERFLOW_BYTES)]
     return [change.table, change.values, b64encode(data[:shared]).decode(), pages]

@@ -13,7 +13,7 @@ from fielddaemon.station.journal.entry import Entry
 from fielddaemon.station.journal.errors import JournalDamaged, JournalError, OldFormat
 from fielddaemon.station.journal.reader import JournalReader
 from fielddaemon.station.journal.replacement import install_successor, successor_of, write_successor
-from fielddaemon.station.journal.rows import DISPENSABLE, Change, EntryHead, Tally, memory_change
+from fielddaemon.station.journal.rows import DISPENSABLE, EntryHead, RowChange, Tally, memory_change
 from fielddaemon.station.journal.salvage import migrate, salvage
 from fielddaemon.station.journal.spare import Spare
 
@@ -30,8 +30,8 @@ class Journal(JournalReader):
         self.repairs = 0  # since it was opened
         self._tally: Tally | None = None  # ahead of the file's until the commit; None until it is read
         self._spare_waits = False
-        self._written: list[Change] = []  # in the open transaction
-        self._unspared: dict[str, Change] = {}  # memory that was not synced, by name
+        self._written: list[RowChange] = []  # in the open transaction
+        self._unspared: dict[str, RowChange] = {}  # memory that was not synced, by name
         self.on_commit: list[threading.Event] = []  # each is set after every commit
         self.on_damage: Callable[[], None] = lambda: None  # called by whichever thread finds it
         super().__init__(folder)
@@ -40,14 +40,14 @@ class Journal(JournalReader):
         """Returns once the entry would survive a power cut. An entry with a topic takes `next_seq`."""
         with self.transaction():
             head = EntryHead.of(self.tally().entries + 1, entry)
-            self.write(Change("entry", head, entry.data))
+            self.write(RowChange("entry", head, entry.data))
             self._tally = self.tally().including(head)
 
     def remember(self, name: str, value: object, synced: bool = True) -> None:
         with self.transaction(synced):
             (self._write if name.startswith(DISPENSABLE) else self.write)(memory_change(name, value))
 
-    def write(self, change: Change) -> None:
+    def write(self, change: RowChange) -> None:
         """To the journal, and with the commit to its spare."""
         with self.transaction():
             self._write(change)
@@ -132,7 +132,7 @@ class Journal(JournalReader):
         for event in self.on_commit:
             event.set()
 
-    def _update_spare(self, last_commit: Sequence[Change] = ()) -> None:
+    def _update_spare(self, last_commit: Sequence[RowChange] = ()) -> None:
         if self.spare.is_cut_short():
             self.spare = Spare(self.path)
         tally, spared = self.tally(), self.spare.tally
@@ -145,7 +145,7 @@ class Journal(JournalReader):
         if not self._spare_waits:
             self.spare.sync()
 
-    def _write(self, change: Change) -> None:
+    def _write(self, change: RowChange) -> None:
         with self._as_journal_errors():
             change.write(self._db)
 

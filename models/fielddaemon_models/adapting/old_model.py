@@ -10,7 +10,7 @@ from fielddaemon_models.graph.draft import Draft
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.numerics.transforms import binning_filter, one_hot
 from fielddaemon_models.runtime import Model
-from fielddaemon_models.runtime.session import Session
+from fielddaemon_models.runtime.session import GraphSession
 from fielddaemon_models.samples import Samples
 from fielddaemon_models.views import Views
 
@@ -37,7 +37,7 @@ class OldModel:
         draft = Draft(model.info.wavelengths, len(model.info.factors))
         own = draft.include(model.file.content)[model.position]
         content, self._names = draft.probe([own.estimate, own.outputs[0], *([own.features] if own.features else [])])
-        self._session = Session(content, model.file.source)
+        self._session = GraphSession(content, model.file.source)
         self.levels = [len(factor.levels) for factor in model.info.factors]
         self._columns = np.arange(len(self.levels)) if self.levels else model.info.columns_read
         if not self.levels:

@@ -13,7 +13,7 @@ from fielddaemon_models.graph.draft import Draft
 from fielddaemon_models.graph.tensor import Values, row_mean
 from fielddaemon_models.published.arithmetic import Computed, add_arithmetic
 from fielddaemon_models.runtime import Model
-from fielddaemon_models.runtime.session import Session
+from fielddaemon_models.runtime.session import GraphSession
 
 BackTransform = Literal["square", "exp"]
 # Small enough that a model sees no noise in it, and large enough for ten digits.
@@ -80,7 +80,7 @@ def coefficients_of(model: Model) -> Coefficients:
         raise ModelError(f"The model {info.name} takes factors, and a table has wavelengths: share its file instead.")
     draft = Draft(info.wavelengths)
     content, names = draft.probe([draft.include(model.file.content)[model.position].estimate])
-    session, typical = Session(content, model.file.source), model.self_test_inputs()[0, columns]
+    session, typical = GraphSession(content, model.file.source), model.self_test_inputs()[0, columns]
 
     def estimate(bands: Floats) -> Floats:
         spectra = np.zeros((len(bands), len(info.wavelengths)))

@@ -14,7 +14,7 @@ from fielddaemon_models.errors import ModelError
 from fielddaemon_models.grid import WIDEST_STEP_NM, Resampler
 from fielddaemon_models.runtime.info import INFO_KEY, OUTPUTS, ModelInfo, numbered, read_info
 from fielddaemon_models.runtime.names import located, result_columns
-from fielddaemon_models.runtime.session import Session, damaged
+from fielddaemon_models.runtime.session import GraphSession, damaged
 
 LARGEST_FILE = 128 * 2**20
 
@@ -63,7 +63,7 @@ class ModelFile:
 
     def __init__(self, content: bytes, source: str = "The model") -> None:
         """Open a file's bytes and run its self-tests. `source` names it in errors."""
-        self.source, self.session = source, Session(content, source)
+        self.source, self.session = source, GraphSession(content, source)
         self.content = content  # onnxruntime holds on to it anyway
         self.sha256 = hashlib.sha256(content).hexdigest()
         texts = takewhile(bool, (self.session.metadata.get(numbered(INFO_KEY, each), "") for each in count()))

@@ -25,7 +25,7 @@ def damaged(source: str) -> ModelError:
     return ModelError(f"{source} is damaged or is not a model file: copy it again, or train it again.")
 
 
-class Session:
+class GraphSession:
     def __init__(self, content: bytes, source: str) -> None:
         """`source` names the file in errors."""
         options = onnxruntime.SessionOptions()

@@ -7,7 +7,7 @@ import numpy as np
 
 from fielddaemon_models.runtime import ModelFile
 from fielddaemon_models.runtime.names import STARTER_FILE
-from fielddaemon_models.starter.build import GROUPS, GroupModel, LeftOut, starter_file
+from fielddaemon_models.starter.build import GROUPS, GroupModel, HeldOutStudy, starter_file
 from fielddaemon_models.starter.prospect import Prospect
 from fielddaemon_models.starter.studies import read_studies
 
@@ -25,7 +25,7 @@ def main(folder: Path) -> None:
         print(f"| {study} |", " | ".join(cells.get((study, trait), "") for trait in traits), "|")
 
 
-def _cell(each: LeftOut) -> str:
+def _cell(each: HeldOutStudy) -> str:
     errors, held = each.value - each.measured, (each.low <= each.measured) & (each.measured <= each.high)
     return f"{np.sqrt(np.mean(errors**2)):.2g} ({errors.mean():+.2g}), {held.mean():.0%}"
 

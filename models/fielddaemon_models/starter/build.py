@@ -50,7 +50,7 @@ _WIDEST_FACTOR = 5.0
 _DOUBLING_SHIFT_NM = 6.0
 
 
-class LeftOut(NamedTuple):
+class HeldOutStudy(NamedTuple):
     """One study's values of one trait, and what a model fitted without that study says of its leaves."""
 
     trait: str
@@ -117,13 +117,13 @@ class GroupModel:
             )
             self._reach[column] = max(reach, _LEAST_REACH)
 
-    def left_out(self, studies: Sequence[Study]) -> Iterator[LeftOut]:
+    def left_out(self, studies: Sequence[Study]) -> Iterator[HeldOutStudy]:
         for study in studies:
             outputs, _ = self.outputs(study.spectra, without=study.name)
             for trait, measured, own in zip(self.group.units, self._traits_of(study).T, outputs, strict=True):
                 rows = np.isfinite(measured) & np.isfinite(own[0][:, 0])
                 if rows.sum() >= 30 and study.name != SIMULATED:
-                    yield LeftOut(trait, study.name, measured[rows], *(each[rows, 0] for each in own[:3]))
+                    yield HeldOutStudy(trait, study.name, measured[rows], *(each[rows, 0] for each in own[:3]))
 
     def outputs(self, binned: Values, without: str | None = None) -> tuple[list[list[Values]], Values]:
         """For each trait, the tensors of `gated`; and the features."""

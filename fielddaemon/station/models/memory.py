@@ -23,9 +23,9 @@ def graphs_closed(in_use: Callable[[], Sequence["Model"]]) -> Iterator[None]:
         closed &= {model.file for model in in_use()}
         _free()
         for file in closed:
-            from fielddaemon_models.runtime.session import Session  # a station that only collects does without it
+            from fielddaemon_models.runtime.session import GraphSession  # a station that only collects does without it
 
-            file.session = Session(file.content, file.source)
+            file.session = GraphSession(file.content, file.source)
 
 
 def _free() -> None:

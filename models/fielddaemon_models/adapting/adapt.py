@@ -91,8 +91,7 @@ def adapt(
         bands=old.bands,
         panel_calibrated=panel_calibrated,
         has_interval=values_reach is not None,
-        # A few values may lie closer together than the leaves that the model will meet.
-        widest_useful=max(USEFUL_WIDTH * samples.y.std(), 1.5 * float(np.max(high - low)) + 2 * (values_reach or 0)),
+        widest_useful=_widest_useful(old, seen.estimate, samples.y),
         validation=after,
         validation_method="leaving out each local sample",
         feature_blocks=old.feature_blocks,
@@ -111,6 +110,12 @@ def adapt(
     ModelFile(file := draft.file(), "The new model")
     before = scores(samples.y, seen.estimate[:, 0], samples.repeats)
     return Adaptation(file, info, samples, seen.estimate[:, 0], values, low, high, before, after, slips)
+
+
+def _widest_useful(old: ModelInfo, old_values: Floats, y: Floats) -> float:
+    """A few values may lie closer together than the leaves that the model will meet, so the old limit holds too."""
+    change_of_unit = np.abs(y).mean() / (np.abs(old_values).mean() + 1e-300)
+    return float(max(USEFUL_WIDTH * y.std(), (old.widest_useful or 0) * change_of_unit))
 
 
 def _check(samples: Samples) -> None:

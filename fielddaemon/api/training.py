@@ -11,8 +11,8 @@ from fielddaemon.api.arguments import Data, Names, as_list, check_choice, readin
 from fielddaemon.api.models import NewModel
 from fielddaemon.api.results import FileName
 from fielddaemon.errors import UserError
-from fielddaemon.tables.sheet import Source
 from fielddaemon.tables.writing import Row
+from fielddaemon.training.final_test import FinalTestOptions
 from fielddaemon.training.left_out import row_counts
 from fielddaemon.training.names import value_name
 from fielddaemon.training.outputs import check_model_output
@@ -57,7 +57,9 @@ def train(
 ) -> NewModel:
     """Train and validate a model of one column or several. With `output` it is saved, and that is checked first."""
     targets, factor_names, test_data = as_list(target), as_list(factors), [] if test is None else sources(test)
-    _check_test_set(split, test_data, holdout, holdout_share, group)
+    if holdout:
+        check_choice("holdout", holdout, SPLITS)
+    final_test = FinalTestOptions(split, [source.name for source in test_data], holdout, holdout_share, group)
     names = _names(targets, as_list(name))
     units = _for_each(targets, "unit", as_list(unit) or [""] * len(targets))
     if output:
@@ -74,20 +76,18 @@ def train(
         range_nm=range,
         checks=Checks(find_repeats, keep_doubted, keep_suspect_values),
     )
-    share = 0.25 if holdout_share is None else holdout_share
+    sets = [final_test.applied_to(chosen, seed) for chosen in sets]
 
     def trained(chosen: TrainingSet, name: str, unit: str) -> training.Training:
-        samples = chosen.samples
-        held = SPLITS[holdout](samples.x, samples.y, samples.units, share, seed) if holdout else chosen.test
         with progress(name) as advance:
             return training.train(
-                samples,
+                chosen.samples,
                 steps,
                 target=chosen.target,
                 name=name,
                 unit=unit,
-                test=held,
-                test_method=_test_method(split, test_data, holdout, share),
+                test=chosen.test,
+                test_method=chosen.test_method,
                 left_out=row_counts(chosen.left_out),
                 seed=seed,
                 panel_calibrated=chosen.panel_calibrated,
@@ -109,19 +109,6 @@ def train(
     if output:
         model.save(output, overwrite)
     return model
-
-
-def _check_test_set(
-    split: str | None, test: Sequence[Source], holdout: str | None, share: float | None, group: str | None
-) -> None:
-    if sum(map(bool, (split, test, holdout))) > 1:
-        raise UserError("--split, --test and --holdout each name a test set: give only one.")
-    if holdout:
-        check_choice("holdout", holdout, SPLITS)
-    if holdout == "group" and not group:
-        raise UserError("--holdout group needs to know the groups: add --group COLUMN.")
-    if share is not None and not holdout:
-        raise UserError("--holdout-share is for --holdout: add --holdout random, or another method.")
 
 
 def _recipe(
@@ -153,21 +140,11 @@ def _names(targets: list[str], given: list[str]) -> list[str]:
     return names
 
 
-def _test_method(split: str | None, test: Sequence[Source], holdout: str | None, share: float) -> str:
-    if holdout:
-        flatters = holdout in ("kennard-stone", "spxy")
-        caution = ", which keeps the extreme samples for training and so flatters the model" if flatters else ""
-        return f"a share of {share:g} chosen by --holdout {holdout}{caution}"
-    if split:
-        return f"the rows named by --split {split}"
-    return f"the rows of {', '.join(source.name for source in test)}" if test else ""
-
-
 def _compared(results: Sequence[training.Training]) -> Iterator[Row]:
     yield ["sample_id", "name", "set", "measured", "predicted"]
     for each in results:
-        sets = {"validation": (each.samples, each.predicted), "test": (each.test_samples, each.test_predicted)}
+        sets = {"validation": (each.samples, each.predicted)}
+        sets |= {"test": (each.test.samples, each.test.predicted)} if each.test else {}
         for label, (samples, predicted) in sets.items():
-            if samples is not None and predicted is not None:
-                for sample_id, *values in zip(samples.ids, samples.y.tolist(), predicted.tolist(), strict=True):
-                    yield [sample_id, each.info.name, label, *values]
+            for sample_id, *values in zip(samples.ids, samples.y.tolist(), predicted.tolist(), strict=True):
+                yield [sample_id, each.info.name, label, *values]

@@ -12,12 +12,16 @@ from fielddaemon.cli.modelling import (
     Factors,
     FindRepeats,
     Group,
+    Holdout,
+    HoldoutShare,
     KeepDoubted,
     KeepSuspectValues,
     ModellingCommand,
     Overwrite,
     Seed,
+    Split,
     Target,
+    TestData,
     listed,
 )
 from fielddaemon.cli.reading import Data, reads_data
@@ -44,6 +48,11 @@ def compare(
     output: Annotated[Path, typer.Option("--output", "-o", help="The report to write.")] = Path("comparison.html"),
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")] = False,
     group: Group = None,
+    split: Split = None,
+    test: TestData = None,
+    holdout: Holdout = None,
+    holdout_share: HoldoutShare = None,
+    unit: Annotated[str, typer.Option(help="The target's unit, for the tables and axes.")] = "",
     factors: Factors = "",
     seed: Seed = 0,
     find_repeats: FindRepeats = True,
@@ -58,6 +67,7 @@ def compare(
     with needs_extra("train"):
         from fielddaemon.cli.progress import progress_bar
         from fielddaemon.tables.writing import print_csv
+        from fielddaemon.training.final_test import FinalTestOptions
         from fielddaemon.training.left_out import row_counts
         from fielddaemon.training.outputs import check_output, write_output
         from fielddaemon.training.report import comparison as report
@@ -67,6 +77,7 @@ def compare(
         from fielddaemon_models.recipes.choices import ALL_BANDS, default_recipe, grid, shipped_for
         from fielddaemon_models.training import comparison
 
+    final_test = FinalTestOptions(split, [path.name for path in test or []], holdout, holdout_share, group)
     check_output(output, ".html", report.comparison_title(target), overwrite)
     on_factors = bool(listed(factors))
     rivals = [Recipe.load(name) for name in recipe or []]
@@ -76,18 +87,21 @@ def compare(
     elif base:
         raise UserError("--base is for a grid: add --selectors or --regressors, or use --recipe.")
     checks = Checks(find_repeats, keep_doubted, keep_suspect_values)
-    chosen = read_training_set(data, reading, target, group=group, factors=listed(factors), checks=checks)
+    chosen = read_training_set(
+        data, reading, target, group=group, factors=listed(factors), split=split, test=test or [], checks=checks
+    )
+    chosen = final_test.applied_to(chosen, seed)
     entrants = [default_recipe(on_factors), *(rivals or shipped_for(on_factors))]
     with fits_on(dask), progress_bar("Comparing") as progress:
-        result = comparison.compare(chosen.samples, entrants, seed, progress)
-    write_output(output, report.comparison_report(result, chosen, seed).encode())
+        result = comparison.compare(chosen.samples, entrants, seed, progress, chosen.test)
+    write_output(output, report.comparison_report(result, chosen, seed, unit).encode())
     if as_csv:
-        print_csv([report.HEADER, *report.ranking(result)])
+        print_csv(report.ranking(result))
     else:
-        print(report.aligned_ranking(result))
+        print(report.aligned_tables(result, unit))
     for name, cause in result.failures.items():
         tell(f"{name} could not be fitted. {cause}")
-    tell("\n".join([report.conclusion(result), *left_out_line(row_counts(chosen.left_out)), f"Wrote {output}."]))
+    tell("\n".join([report.conclusion(result, unit), *left_out_line(row_counts(chosen.left_out)), f"Wrote {output}."]))
     if result.failures:
         sys.exit(1)
 

@@ -1,7 +1,7 @@
 """What the commands that make and judge models share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
@@ -15,6 +15,15 @@ if TYPE_CHECKING:
 Target = Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")]
 Group = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Tune and validate the model on whole groups, such as plots.")
+]
+Split = Annotated[str | None, typer.Option(help="COLUMN or COLUMN=VALUE: rows to keep as a final test.")]
+TestData = Annotated[list[Path] | None, typer.Option(metavar="DATA", help="Other data to use as a final test.")]
+Holdout = Annotated[
+    Literal["random", "group", "kennard-stone", "spxy", "equal-interval"] | None,
+    typer.Option(help="Choose a final test set in this way."),
+]
+HoldoutShare = Annotated[
+    float | None, typer.Option(help="The share of the samples that --holdout takes: 0.25 by default.")
 ]
 Factors = Annotated[str, typer.Option(metavar="A,B,C", help="Predict from these columns instead of spectra.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="The same seed gives the same result.")]

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,11 +12,15 @@ from fielddaemon.cli.modelling import (
     Factors,
     FindRepeats,
     Group,
+    Holdout,
+    HoldoutShare,
     KeepDoubted,
     KeepSuspectValues,
     ModellingCommand,
     Overwrite,
     Seed,
+    Split,
+    TestData,
     listed,
     tell_about,
 )
@@ -36,15 +40,10 @@ def train(
     target: Annotated[list[str], typer.Option(metavar="COLUMN", help="The column to predict. May be repeated.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     group: Group = None,
-    split: Annotated[str | None, typer.Option(help="COLUMN or COLUMN=VALUE: rows to keep as a final test.")] = None,
-    test: Annotated[list[Path] | None, typer.Option(metavar="DATA", help="Other data to use as a final test.")] = None,
-    holdout: Annotated[
-        Literal["random", "group", "kennard-stone", "spxy", "equal-interval"] | None,
-        typer.Option(help="Choose a final test set in this way."),
-    ] = None,
-    holdout_share: Annotated[
-        float | None, typer.Option(help="The share of the samples that --holdout takes: 0.25 by default.")
-    ] = None,
+    split: Split = None,
+    test: TestData = None,
+    holdout: Holdout = None,
+    holdout_share: HoldoutShare = None,
     factors: Factors = "",
     unit: Annotated[list[str] | None, typer.Option(help="The unit, once for each target.")] = None,
     recipe: Annotated[str | None, typer.Option(help="A shipped recipe's name, or a TOML file.")] = None,

@@ -44,6 +44,11 @@ class TrainingSet:
     left_out: list[LeftOut]
     # A sentence on the repeats that were found, if any were.
     repeats: str
+    # The column that the samples are grouped by.
+    group: str | None = None
+    # How the test set was chosen: in words, and as the name of a split if it was one.
+    test_method: str = ""
+    holdout: str | None = None
 
 
 @dataclass(frozen=True)
@@ -147,7 +152,9 @@ def _checked(
         used &= ~unfit
     if not used.all():
         samples, held = samples[used], None if held is None else held[used]
-    return TrainingSet(samples, target, held, states_panel(table, kept), left_out, repeats)
+    return TrainingSet(
+        samples, target, held, states_panel(table, kept), left_out, repeats, group and table.column_name(group)
+    )
 
 
 def read_sound_spectra(

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.errors import ModelError
+from fielddaemon_models.figures import Figure
 from fielddaemon_models.graph.tensor import Values
 
 # The wavelength in nm of each input column. Without it, columns count as 1 nm apart. A `Chain` fills it in.
@@ -29,6 +30,8 @@ class Trial(NamedTuple):
     label: str
     rmse: float
     share: float
+    # Names the trials whose errors can be compared, if the step holds more than one such contest.
+    contest: str = ""
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -87,6 +90,10 @@ class Estimator(BaseEstimator):
     def forward(self, x: Values) -> Values:
         """The step's output, as a 2-D array, using only what `graph.tensor` can record."""
         raise NotImplementedError
+
+    def figures(self) -> list[Figure]:
+        """What a report should draw of the fitted step. Only the final model is asked, so do the work here."""
+        return []
 
     def _apply(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
@@ -160,6 +167,10 @@ class Regressor(RegressorMixin, Estimator):
 
     def predict(self, X: ArrayLike) -> Floats:
         return self._apply(X)[:, 0]
+
+    def input_figures(self) -> list[Figure]:
+        """The method's own view of which inputs matter, if it has one."""
+        return []
 
     def used_grid(self) -> Floats:
         """The wavelength of each value that the prediction is made from."""

@@ -27,11 +27,14 @@ class Chain(Regressor):
         rows: Indices = np.arange(len(y))
         self.removed_rows_ = rows[:0]
         self.steps_: list[Estimator] = []
+        # For each step, the training rows that reached it.
+        self.rows_seen_: list[Indices] = []
         for step in map(clone, self.steps):
             step.adopt(grid, self.random_state).fit(x, y, groups)
             # Steps that have no use for wavelengths still pass them on.
             step.grid_ = grid
             self.steps_.append(step)
+            self.rows_seen_.append(rows)
             self.trials_ += step.trials_
             if isinstance(step, Transformer):
                 x, grid = step.forward(x), step.output_grid()

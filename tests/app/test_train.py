@@ -58,7 +58,7 @@ def test_train_writes_a_model_a_report_and_five_lines(tmp_path):
 
     page = Page(tmp_path / "n.html")
     assert not page.tags & {"script", "img", "link", "b", "src", "href"}
-    assert HOSTILE in page.text.partition("Samples that look mislabelled")[2]
+    assert HOSTILE in page.text.partition("Samples to check")[2]
     for fact in ("PLSR, same folds", "Petite Havana 2", described["data_sha256"], described["sha256"], "KELM on"):
         assert fact in page.text
 

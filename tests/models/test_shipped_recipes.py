@@ -86,4 +86,4 @@ def test_mhissa_elm_predicts_a_later_year_from_factors_of_which_one_is_text():
     samples = Samples(x, table.et_mm.to_numpy(), list(table.sample_id), factors=factors)
     result = train(samples, shortened("mhissa-elm"), target="et_mm", test=last)
     assert result.info.test.r > 0.6
-    np.testing.assert_allclose(opened(result.file).predict_factors(table[last]).value, result.test_predicted, atol=1e-6)
+    np.testing.assert_allclose(opened(result.file).predict_factors(table[last]).value, result.test.predicted, atol=1e-6)

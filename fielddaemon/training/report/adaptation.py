@@ -1,6 +1,5 @@
 """What `adapt` says: in lines, and as a report."""
 
-import hashlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,17 +8,24 @@ from fielddaemon.tables.table import counted, some
 from fielddaemon.training.adapting import Lesson
 from fielddaemon.training.left_out import BAD_VALUE_REMEDY, row_counts
 from fielddaemon.training.report.html import model_title, page, paragraph, section, table
+from fielddaemon.training.report.inputs import inputs_of_file
+from fielddaemon.training.report.methods import (
+    data_sentence,
+    methods_section,
+    model_in_words,
+    scores_in_words,
+    software_sentence,
+)
 from fielddaemon.training.report.sections import (
-    RANGE_HEADER,
-    SCORE_HEADER,
     agreement_chart,
     data_checks,
     predicted_against_measured,
     quantity,
-    range_cells,
-    score_cells,
+    ranges_table,
+    scores_table,
 )
 from fielddaemon_models.adapting.adapt import MOST_ROWS, Adaptation
+from fielddaemon_models.runtime import Model, ModelFile
 from fielddaemon_models.runtime.info import left_out_in_words
 
 
@@ -54,35 +60,55 @@ def summary(lesson: Lesson, result: Adaptation) -> list[str]:
 
 
 def adaptation_report(targets: Sequence[str], lessons: Sequence[Lesson], results: Sequence[Adaptation]) -> str:
-    parts = [part for lesson, result in zip(lessons, results, strict=True) for part in _one_value(lesson, result)]
+    file = ModelFile(results[-1].file)
+    pairs = zip(lessons, results, strict=True)
+    parts = [part for lesson, result in pairs for part in _one_value(lesson, result, file.named(result.info.name))]
     hashes = {
         "SHA-256 of the old model file": lessons[0].model.sha256,
-        "SHA-256 of the new model file": hashlib.sha256(results[-1].file).hexdigest(),
+        "SHA-256 of the new model file": file.sha256,
     }
     return page(model_title(*targets), *parts, section("To repeat this", table((), hashes.items())))
 
 
-def _one_value(lesson: Lesson, result: Adaptation) -> list[str]:
-    (gain, *remarks), samples, label = summary(lesson, result), result.samples, quantity(result.info)
+def _one_value(lesson: Lesson, result: Adaptation, model: Model) -> list[str]:
+    (gain, *remarks), samples, info = summary(lesson, result), result.samples, result.info
     rows = {"Before": result.before, "After, each sample left out": result.after}
     nothing = np.full(len(samples.y), np.nan)
-    before = agreement_chart(label, samples.y, result.old_values, nothing, nothing, [result.values])
+    before = agreement_chart(quantity(info), samples.y, result.old_values, nothing, nothing, [result.values], "before")
     before.points(samples.y, result.old_values, samples.ids, "sample")
     return [
         section(
             f"Adapting {result.info.name}",
             paragraph(gain, "lead"),
             *map(paragraph, remarks),
-            table(("", *SCORE_HEADER), ([name, *score_cells(each)] for name, each in rows.items())),
-            table(("", *RANGE_HEADER), ([name, *range_cells(each)] for name, each in rows.items())),
+            scores_table(rows, info.unit, info.name),
+            ranges_table(rows, info.unit),
             paragraph(
                 "Samples chosen by `select` are as unlike each other as possible, so leaving one out is a harder test "
                 "than a typical new sample."
             ),
         ),
         predicted_against_measured(
-            label, samples.ids, samples.y, result.values, result.low, result.high, "After, with each sample left out."
+            info.target, info.unit, samples, result.values, result.low, result.high, "After, with each sample left out."
         ),
         section("Before", str(before), paragraph("The old model's values, including any that it would withhold.")),
+        inputs_of_file(model, samples),
         data_checks(lesson.data),
+        _methods(lesson, result),
     ]
+
+
+def _methods(lesson: Lesson, result: Adaptation) -> str:
+    unit = result.info.unit
+    sentences = [
+        data_sentence(lesson.data, unit),
+        "The reference values were the model's predictions of the same samples on its own instrument." * lesson.paired,
+        f"The errors of {model_in_words(lesson.model)} on {result.samples.distinct} of the samples were "
+        f"used to fit a correction to it, "
+        "by Gaussian process regression with an offset, a slope and a term that follows the inputs.",
+        f"As implausible, {counted(len(result.slips), 'value')} took no part." * bool(result.slips),
+        f"The model gave {scores_in_words(result.before, unit)} before, and "
+        f"{scores_in_words(result.after, unit)} after, with each sample left out of the correction in turn.",
+        software_sentence(),
+    ]
+    return methods_section(sentences)

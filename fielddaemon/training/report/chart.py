@@ -79,10 +79,12 @@ class Chart:
     The saved numbers are the points and curves, unless `numbers` gives a table. `name` is the saved files' name.
     """
 
-    def __init__(self, x: Axis, y: Axis, width: int, height: int, left: int = _LEFT, name: str = "") -> None:
+    def __init__(
+        self, x: Axis, y: Axis, width: int, height: int, left: int = _LEFT, name: str = "", title: str = ""
+    ) -> None:
         self._x, self._y, self._width, self._height, self._left = x, y, width, height, left
         self._label = f"{y.label} against {x.label}"
-        self._name = name or self._label
+        self._name, self._title = name or self._label, title
         self._marks: list[Callable[[_Frame], str]] = []
         self._key: dict[str, str] = {}
         self._drawn: list[Sequence[Cell]] = []
@@ -185,7 +187,10 @@ class Chart:
             *(draw(frame) for draw in self._marks),
             key,
         ]
-        size = f'width="{width}" height="{height + key_height}" viewBox="0 0 {width} {height + key_height}"'
+        above = _LINE + 4 if self._title else 0
+        parts += [_text(width / 2, -2, self._title, width)] if above else []
+        total = above + height + key_height
+        size = f'width="{width}" height="{total}" viewBox="0 {-above} {width} {total}"'
         return f'{size} role="img" aria-label="{_safe(self._label)}">{"".join(parts)}'
 
     def _key_below(self, width: int, top: int) -> tuple[str, int]:

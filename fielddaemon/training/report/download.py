@@ -1,20 +1,19 @@
 """Links that save a file. The file is inside the link, so a report needs no script and can be sent on its own."""
 
-import csv
 import io
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from fielddaemon.tables.writing import as_text
+from fielddaemon.tables.writing import write_csv
 
 Cell = str | int | float | None
 
 
 def csv_link(label: str, name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_written, row) for row in (header, *rows))
+    write_csv([header, *rows], text)
     # Without the byte order mark, Excel garbles R² and µg.
     return _link(label, name, "csv", "text/csv", text.getvalue().encode("utf-8-sig", "replace"))
 
@@ -31,9 +30,3 @@ def _link(label: str, name: str, suffix: str, media_type: str, content: bytes) -
     stem = "-".join(re.findall(r"\w+", name.lower()))[:80]
     address = f"data:{media_type};base64,{b64encode(content).decode()}"
     return f'<a download="{stem}.{suffix}" href="{address}">{escape(label)}</a>'
-
-
-def _written(cell: Cell) -> str | int | None:
-    if isinstance(cell, float):
-        return f"{cell:.10g}" if cell == cell else None
-    return as_text(cell) if isinstance(cell, str) else cell

@@ -9,7 +9,7 @@ from fielddaemon.training.report.download import Cell as Cell
 from fielddaemon.training.report.download import csv_link, links
 
 # In letters: the width of a phone, and the longest word that is never broken.
-_PHONE, _LONGEST_WORD = 44, 24
+_PHONE, _LONGEST_WORD = 38, 24
 
 # It also tells our reports from other pages, so reports that are already written must still match it.
 _OPENING = (
@@ -68,7 +68,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], save_as: str = 
         "number" if not any(isinstance(cell, str) for cell in column) else "long" * (word > _LONGEST_WORD)
         for column, word in zip(zip(*rows, strict=True), words, strict=False)
     ]
-    stacks = bool(header) and sum(min(word, _LONGEST_WORD) + 2 for word in words) > _PHONE
+    # A cell may wrap to three lines.
+    widths = [max(word, *(len(row[place]) // 3 for row in texts), 0) for place, word in enumerate(words)]
+    stacks = bool(header) and sum(width + 2 for width in widths) > _PHONE
     name = next((place for place, style in enumerate(styles) if style != "number"), None)
     openings = [
         f'<td class="{style}{" name" * (place == name)}"'
@@ -91,5 +93,5 @@ def _longest_word(texts: Iterable[str]) -> int:
 
 def shown(cell: Cell) -> str:
     if isinstance(cell, float):
-        return f"{cell:.0f}" if abs(cell) >= 99.95 else f"{cell:#.3g}"
+        return f"{cell:.0f}" if 99.95 <= abs(cell) < 1e7 else f"{cell:#.3g}"
     return "–" if cell is None else str(cell)

@@ -1,30 +1,49 @@
 """Parts that several reports share. None needs a training library."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fielddaemon.training.report.chart import Axis, Chart
-from fielddaemon.training.report.html import Cell, folded, paragraph, section, shown, table
+from fielddaemon.training.report.html import Cell, folded, heading, paragraph, section, shown, table
 from fielddaemon.training.samples import TrainingSet
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.runtime.info import ModelInfo, Scores
+from fielddaemon_models.samples import Samples
 
-SCORE_HEADER = ("Samples", "R²", "r", "RMSE", "MAE", "MAPE, %", "Bias", "RPD")
-RANGE_HEADER = ("R², 95% range", "RMSE, 95% range")
 _MOST_POINTS = 1500
+LARGEST_ERRORS = 5
+
+
+def in_unit(label: str, unit: str) -> str:
+    return f"{label}, {unit}" if unit else label
+
+
+def score_header(unit: str) -> tuple[str, ...]:
+    rmse, mae, bias = (in_unit(label, unit) for label in ("RMSE", "MAE", "Bias"))
+    return ("Samples", "R²", "r", rmse, mae, "MAPE, %", bias, "RPD")
+
+
+def scores_table(rows: Mapping[str, Scores], unit: str, name: str) -> str:
+    cells = ([label, *score_cells(each)] for label, each in rows.items())
+    return table(("", *score_header(unit)), cells, f"{name} accuracy")
+
+
+def ranges_table(rows: Mapping[str, Scores], unit: str) -> str:
+    def cells(each: Scores) -> list[Cell]:
+        return [ends and " to ".join(map(shown, ends)) for ends in (each.r2_range, each.rmse_range)]
+
+    header = ("95% range", "R²", in_unit("RMSE", unit))
+    ranged = [[label, *cells(each)] for label, each in rows.items() if each.rmse_range]
+    return table(header, ranged) if ranged else ""
 
 
 def score_cells(each: Scores) -> list[Cell]:
     return [each.samples, each.r2, each.r, each.rmse, each.mae, each.mape, each.bias, each.rpd]
 
 
-def range_cells(each: Scores) -> list[Cell]:
-    return [ends and " to ".join(map(shown, ends)) for ends in (each.r2_range, each.rmse_range)]
-
-
 def quantity(info: ModelInfo) -> str:
-    return info.target + (f", {info.unit}" if info.unit else "")
+    return in_unit(info.target, info.unit)
 
 
 def data_checks(chosen: TrainingSet) -> str:
@@ -38,24 +57,47 @@ def data_checks(chosen: TrainingSet) -> str:
 
 
 def predicted_against_measured(
-    label: str, ids: Sequence[str], measured: Floats, predicted: Floats, low: Floats, high: Floats, caption: str
+    target: str, unit: str, samples: Samples, predicted: Floats, low: Floats, high: Floats, caption: str
 ) -> str:
-    """`low` and `high` are NaN where there is no interval."""
-    chart, drawn = agreement_chart(label, measured, predicted, low, high), thinned(len(ids))
+    """With the largest errors. `low` and `high` are NaN where there is no interval."""
+    ids, measured = samples.ids, samples.y
+    chart, drawn = agreement_chart(in_unit(target, unit), measured, predicted, low, high), thinned(len(ids))
     missed = (measured < low) | (measured > high)
-    for rows, style in ((drawn[~missed[drawn]], "sample"), (drawn[missed[drawn]], "suspect")):
-        chart.points(measured[rows], predicted[rows], [ids[row] for row in rows], style)
-    key = " Orange ones lie outside their 95% interval." if missed.any() else ""
-    words = f"{caption}{key} Point at one for its name.{thinning_note(len(ids))}"
-    return section("Predicted against measured", str(chart), paragraph(words))
+    for rows, style, series in (
+        (drawn[~missed[drawn]], "sample", ""),
+        (drawn[missed[drawn]], "suspect", "Outside its 95% interval"),
+    ):
+        chart.points(measured[rows], predicted[rows], [ids[row] for row in rows], style, series)
+    columns = (each.tolist() for each in (measured, predicted, low, high))
+    chart.numbers(("sample_id", "measured", "predicted", "low", "high"), zip(ids, *columns, strict=True))
+    worst = np.argsort(-np.abs(predicted - measured))[:LARGEST_ERRORS]
+    return section(
+        "Predicted against measured",
+        str(chart),
+        paragraph(f"{caption} Point at one for its name.{thinning_note(len(ids))}"),
+        heading("The largest errors"),
+        errors_table(samples, predicted, (high - low) / 2, worst, unit),
+    )
+
+
+def errors_table(samples: Samples, predicted: Floats, half_width: Floats, rows: Indices, unit: str) -> str:
+    header = ("Sample", *(in_unit(label, unit) for label in ("Measured", "Predicted", "Interval ±")))
+    reach = [None if np.isnan(each) else each for each in half_width[rows]]
+    return table(header, zip([samples.ids[row] for row in rows], samples.y[rows], predicted[rows], reach, strict=True))
 
 
 def agreement_chart(
-    label: str, measured: Floats, predicted: Floats, low: Floats, high: Floats, others: Sequence[Floats] = ()
+    label: str,
+    measured: Floats,
+    predicted: Floats,
+    low: Floats,
+    high: Floats,
+    others: Sequence[Floats] = (),
+    name: str = "predictions",
 ) -> Chart:
     """The intervals and the 1:1 line, on axes that span the `others` too. The caller adds the points."""
     span = np.concatenate([measured, predicted, *others])
-    chart = Chart(Axis(f"Measured {label}", span), Axis("Predicted", span), 560, 540)
+    chart = Chart(Axis(f"Measured {label}", span), Axis(f"Predicted {label}", span), 560, 540, name=f"{label} {name}")
     drawn = thinned(len(measured))
     drawn = drawn[~np.isnan(low[drawn])]
     chart.segments(measured[drawn], low[drawn], measured[drawn], high[drawn], "whisker")

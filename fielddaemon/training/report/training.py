@@ -1,35 +1,49 @@
 """The report that `train` writes beside a model."""
 
 import hashlib
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fielddaemon.training.report.chart import Axis, Chart
+from fielddaemon.training.report.design import design_sentences, named_method, prediction_header, prediction_rows
+from fielddaemon.training.report.download import Cell
+from fielddaemon.training.report.figures import drawn
 from fielddaemon.training.report.html import chapter, folded, model_title, page, paragraph, section, table
+from fielddaemon.training.report.inputs import inputs_section
+from fielddaemon.training.report.methods import data_sentence, methods_section, scores_in_words, software_sentence
 from fielddaemon.training.report.sections import (
-    RANGE_HEADER,
-    SCORE_HEADER,
+    LARGEST_ERRORS,
     agreement_chart,
     data_checks,
+    errors_table,
+    in_unit,
     quantity,
-    range_cells,
+    ranges_table,
     score_cells,
+    score_header,
+    scores_table,
     thinned,
     thinning_note,
 )
+from fielddaemon.training.report.steps import choice, steps_sections
 from fielddaemon.training.samples import TrainingSet
-from fielddaemon.training.summary import NO_SKILL, left_out_line
+from fielddaemon.training.summary import NO_SKILL, coverage_in_words, left_out_line
 from fielddaemon_models.arrays import Floats, Indices
+from fielddaemon_models.figures import WAVELENGTH
 from fielddaemon_models.grid import runs
+from fielddaemon_models.recipes import Recipe
+from fielddaemon_models.recipes.wording import Wording
 from fielddaemon_models.samples.scores import scores
 from fielddaemon_models.training import Training
 
-_MOST_GROUPS = 40
-_MOST_ROWS = 15
+_MOST_GROUPS, _MOST_SUSPECTS, _MOST_MARKED_BANDS = 40, 60, 60
 # An error this many times the interval's half-width is about three standard deviations.
 _SUSPECT = 1.5
+_BLENDING = (
+    "Test spectra that were noisier than the training spectra were filtered, and predictions of those unlike any in "
+    "training were blended with a second, simpler model's."
+)
 
 
 def training_report(trainings: Sequence[Training], sets: Sequence[TrainingSet], file: bytes) -> str:
@@ -38,34 +52,36 @@ def training_report(trainings: Sequence[Training], sets: Sequence[TrainingSet], 
     parts = [_about_one_target(training, chosen, file) for training, chosen in zip(trainings, sets, strict=True)]
     if len(infos) > 1:
         rows = ([quantity(info), *score_cells(info.validation)] for info in infos)
-        overview = section("Cross-validated accuracy", table(("", *SCORE_HEADER), rows))
+        overview = section("Cross-validated accuracy", table(("", *score_header("")), rows, "accuracy"))
         parts = [overview, *(chapter(info.target, part) for info, part in zip(infos, parts, strict=True))]
     return page(model_title(*(info.target for info in infos)), *parts)
 
 
 def _about_one_target(training: Training, chosen: TrainingSet, file: bytes) -> str:
     parts = (
-        _verdict(training),
+        _verdict(training, chosen),
         *(paragraph(line, "warning") for line in left_out_line(training.info.left_out)),
-        _accuracy(training),
+        _accuracy(training, chosen),
         data_checks(chosen),
-        _agreement(training),
-        _residuals(training),
+        _agreement(training, chosen),
+        _residuals(training, chosen),
+        _to_check(training),
         _inputs(training),
-        _trials(training),
-        _mislabelled(training),
+        steps_sections(training),
+        _methods(training, chosen),
         _provenance(training, file),
     )
     return "".join(parts)
 
 
-def _verdict(training: Training) -> str:
+def _verdict(training: Training, chosen: TrainingSet) -> str:
     info = training.info
     if not info.has_skill:
         return paragraph(NO_SKILL, "warning")
     unit = f"\N{NO-BREAK SPACE}{info.unit}" if info.unit else ""
+    unseen = f"groups ({chosen.group})" if chosen.group else "samples"
     return paragraph(
-        f"On {'groups' if training.samples.groups else 'samples'} that it had not seen, the model explains "
+        f"On {unseen} that it had not seen, the model explains "
         f"{info.validation.r2:.0%} of the variance in {info.target}, with an RMSE of {info.validation.rmse:.3g}{unit} "
         f"(PLSR: {training.baseline.rmse:.3g}). Its 95% interval is typically ±{np.median(training.half_width):.3g}"
         f"{unit}. These figures hold for material and instruments like those that it was trained on.",
@@ -73,55 +89,62 @@ def _verdict(training: Training) -> str:
     )
 
 
-def _accuracy(training: Training) -> str:
-    info, samples = training.info, training.samples
-    drawn = thinned(len(samples.y))
+def _accuracy(training: Training, chosen: TrainingSet) -> str:
+    info, samples, test = training.info, training.samples, training.test
+    some = thinned(len(samples.y))
     rows = {"This model, cross-validated": info.validation, "PLSR, same folds": training.baseline}
-    if info.test:
-        rows["This model, test set"] = info.test
-    ranges = table(("", *RANGE_HEADER), ([label, *range_cells(each)] for label, each in rows.items()))
-    rows["This model, on its own training rows"] = scores(
-        samples.y[drawn], training.predictor.assess(samples.x[drawn])[0][:, 0]
-    )
+    if test:
+        rows |= {"This model, test set": test.scores, "PLSR, test set": test.baseline}
+    own = scores(samples.y[some], training.predictor.estimate(samples.x[some])[:, 0])
     return section(
         "Accuracy",
-        table(("", *SCORE_HEADER), ([label, *score_cells(each)] for label, each in rows.items())),
+        scores_table(rows | {"This model, on its own training rows": own}, info.unit, info.name),
         paragraph(
-            f"The method is {info.validation_method}: every choice that the recipe makes was made again without each "
-            "fold. Repeats of a sample stayed together. The last row flatters the model; do not quote it."
-            + (f" The test set is {info.test_method}." if info.test else "")
+            f"The method is {named_method(info.validation_method, chosen)}: every choice that the recipe "
+            f"makes was made again without each fold. Repeats of a sample stayed together. "
+            "The last row flatters the model; do not quote it alone."
         ),
-        ranges,
+        paragraph(f"The test set is {info.test_method}. {coverage_in_words(test)}") if test else "",
+        ranges_table(rows, info.unit),
         paragraph(f"The ranges show how far the figures may be off, resting as they do on {info.samples_in_words}."),
     )
 
 
-def _agreement(training: Training) -> str:
-    y, predicted, half = training.samples.y, training.predicted, training.half_width
-    test, test_predicted = training.test_samples, training.test_predicted
-    others = [test.y, test_predicted] if test and test_predicted is not None else []
+def _agreement(training: Training, chosen: TrainingSet) -> str:
+    y, predicted, half, test = training.samples.y, training.predicted, training.half_width, training.test
+    others = [test.samples.y, test.predicted] if test else []
     chart = agreement_chart(quantity(training.info), y, predicted, predicted - half, predicted + half, others)
     _samples(chart, training, y, predicted)
-    if test and test_predicted is not None:
-        drawn = thinned(len(test.y))
-        chart.points(test.y[drawn], test_predicted[drawn], [test.ids[row] for row in drawn], "test")
+    if test:
+        some = thinned(len(test.predicted))
+        names = [test.samples.ids[row] for row in some]
+        chart.points(test.samples.y[some], test.predicted[some], names, "test", "Test set")
+    chart.numbers([*prediction_header(chosen), "predicted", "low", "high", "plsr"], _predictions(training))
     return section(
         "Predicted against measured",
         str(chart),
         paragraph(
-            "Each sample as predicted by a model that had not seen it, with its 95% interval. Orange ones look "
-            f"mislabelled{'; green ones are the test set' if test else ''}. Point at one for its name."
-            + thinning_note(len(y))
+            "Each sample as predicted by a model that had not seen it, with its 95% interval. Point at one for its "
+            f"name.{thinning_note(len(y))} The CSV has every sample, with its fold or split and PLSR's prediction."
         ),
     )
 
 
-def _residuals(training: Training) -> str:
-    errors = training.predicted - training.samples.y
-    axis = Axis(f"Predicted minus measured {quantity(training.info)}", np.r_[errors, -errors])
+def _predictions(training: Training) -> Iterator[list[Cell]]:
+    predicted, half, test = training.predicted, training.half_width, training.test
+    low = np.maximum(predicted - half, training.predictor.least)
+    numbers = predicted, low, predicted + half, training.baseline_predicted
+    yield from prediction_rows(training.samples, training.folds, numbers)
+    if test:
+        yield from prediction_rows(test.samples, None, (test.predicted, test.low, test.high, test.baseline_predicted))
+
+
+def _residuals(training: Training, chosen: TrainingSet) -> str:
+    info, errors = training.info, training.predicted - training.samples.y
+    axis, name = Axis(in_unit("Predicted minus measured", info.unit), np.r_[errors, -errors]), f"{info.name} residuals"
     if not training.samples.groups:
-        along = Axis("Predicted", training.predicted)
-        chart = Chart(along, Axis("Predicted minus measured", np.r_[errors, -errors]), 860, 300)
+        along = Axis(f"Predicted {quantity(info)}", training.predicted)
+        chart = Chart(along, axis, 860, 300, name=name)
         chart.segments(along.low, 0, along.high, 0, "guide")
         _samples(chart, training, training.predicted, errors)
         advice = "To see them by plot, species or season, and to tune and validate on whole groups, train with --group."
@@ -131,77 +154,86 @@ def _residuals(training: Training) -> str:
     worst = np.argsort(-rmse)[:_MOST_GROUPS][::-1]
     places = np.full(len(names), np.nan)
     places[worst] = np.arange(len(worst))
-    groups = Axis("", [0, len(worst) - 1], names[worst].tolist())
-    chart = Chart(axis, groups, 860, 70 + 20 * len(worst), left=160)
+    column = chosen.group or "group"
+    groups = Axis(column, [0, len(worst) - 1], names[worst].tolist())
+    chart = Chart(axis, groups, 860, 70 + 20 * len(worst), name=name)
     chart.segments(0, groups.low, 0, groups.high, "guide")
     _samples(chart, training, errors, places[codes])
+    header = (column, "Samples", in_unit("Bias", info.unit), in_unit("RMSE", info.unit))
     rows = ((str(names[each]), int(counts[each]), bias[each], rmse[each]) for each in np.argsort(-rmse))
     return section(
-        "Residuals by group",
+        f"Residuals by {column}",
         str(chart),
         paragraph(f"Each group was held out as a whole. Up to {_MOST_GROUPS} are drawn, largest errors first."),
-        folded("Every group's figures", table(("Group", "Samples", "Bias", "RMSE"), rows)),
+        folded("Every group's figures", table(header, rows, f"{info.name} errors by {column}")),
+    )
+
+
+def _to_check(training: Training) -> str:
+    samples, suspects, errors = training.samples, _suspects(training), np.abs(training.predicted - training.samples.y)
+    # An odd spectrum has a wide interval, which can excuse the largest error of all.
+    rows = np.union1d(suspects[:_MOST_SUSPECTS], np.argsort(-errors)[:LARGEST_ERRORS])
+    removed = [samples.ids[row] for row in training.predictor.chain.removed_rows_]
+    return section(
+        "Samples to check",
+        paragraph(
+            f"These are the {LARGEST_ERRORS} largest errors, and any that look mislabelled because they are "
+            f"off by more than {_SUSPECT} times their interval ({len(suspects) or 'none'} here). Check their reference "
+            f"values and IDs against your notes. They count in every figure here."
+        ),
+        errors_table(
+            samples, training.predicted, training.half_width, rows[np.argsort(-errors[rows])], training.info.unit
+        ),
+        paragraph(f"The recipe left these out of the final fit, as outliers: {', '.join(removed)}.") if removed else "",
     )
 
 
 def _inputs(training: Training) -> str:
     info, samples = training.info, training.samples
-    if samples.wavelengths is None:
-        rows = (
-            (factor.name, ", ".join(factor.levels) or f"{column.min():.4g} to {column.max():.4g}")
-            for factor, column in zip(info.factors, samples.x.T, strict=True)
-        )
-        return section("Factors", table(("Factor", "Values in training"), rows))
+    figures = training.predictor.chain.steps_[-1].input_figures()
+    own = [drawn(each, info.unit, on_factors=bool(info.factors), step=info.name) for each in figures]
+    ranges = (
+        (factor.name, ", ".join(factor.levels) or f"{column.min():.4g} to {column.max():.4g}")
+        for factor, column in zip(info.factors, samples.x.T, strict=False)
+    )
+    used = table(("Factor", "Values in training"), ranges) if info.factors else _bands(training)
+    return inputs_section(info, training.predictor.estimate, samples.x, used, *own)
+
+
+def _bands(training: Training) -> str:
+    """The mean spectrum, with the bands that are used if they are a selection."""
+    info, nm = training.info, np.array(training.info.wavelengths)
     # Sunlit spectra run wild in the water bands, and would flatten the rest.
-    nm, mean = samples.wavelengths, samples.x.mean(axis=0).clip(-0.05, 1.05)
-    height = Axis("Mean reflectance", np.r_[0, mean])
-    chart = Chart(Axis("Wavelength, nm", nm), height, 860, 300)
-    few = len(info.bands) <= 60
-    chart.segments(info.bands, height.low, info.bands, height.high if few else 0.08 * height.high, "band")
+    mean = training.samples.x.mean(axis=0).clip(-0.05, 1.05)
+    chart = Chart(Axis(WAVELENGTH, nm), Axis("Mean reflectance", np.r_[0, mean]), 860, 260, name=f"{info.name} bands")
     for run in runs(nm):
         chart.curve(nm[run], mean[run])
-    listed = f": {', '.join(f'{band:g}' for band in info.bands)} nm." if few else "."
-    return section("Bands", str(chart), paragraph(f"Green marks the {info.features} bands that are used{listed}"))
+    listed = f", from {min(info.bands):g} to {max(info.bands):g}"
+    if len(info.bands) <= _MOST_MARKED_BANDS:
+        names = [f"{band:g}" for band in info.bands]
+        chart.points(info.bands, np.interp(info.bands, nm, mean), names, "chosen", "Bands used")
+        listed = f": {', '.join(names)}"
+    return paragraph(f"The mean spectrum. The model uses {info.features} bands{listed} nm.", "caption") + str(chart)
 
 
-def _trials(training: Training) -> str:
-    steps = training.info.recipe["step"]
-    recipe = table(
-        ("Step", "Settings"),
-        (
-            (step["method"], ", ".join(f"{key} = {json.dumps(step[key])}" for key in step if key != "method"))
-            for step in steps
-        ),
-    )
-    trials = sorted(training.predictor.chain.trials_, key=lambda each: (-float(each.share), each.rmse))
-    if not trials:
-        return section("The recipe", recipe)
-    header = ("Candidate", "Inner RMSE", "Weight, %")
-    rows = [(each.label, float(each.rmse), 100.0 * each.share or None) for each in trials]
-    rest = rows[_MOST_ROWS:]
-    return section(
-        "What was tried",
-        recipe,
-        table(header, rows[:_MOST_ROWS]),
-        folded(f"{len(rest)} more", table(header, rest)) if rest else "",
-        paragraph("The inner error guided the choice, so it is optimistic. Quote the accuracy above instead."),
-    )
-
-
-def _mislabelled(training: Training) -> str:
-    samples, suspects = training.samples, _suspects(training)
-    rows = [
-        (samples.ids[row], samples.y[row], training.predicted[row], training.half_width[row])
-        for row in suspects[: 4 * _MOST_ROWS]
+def _methods(training: Training, chosen: TrainingSet) -> str:
+    info, test, wording = training.info, training.test, Wording()
+    settled = choice(training.predictor.chain.steps_[-1])
+    sentences = [
+        data_sentence(chosen, info.unit),
+        wording.recipe(Recipe(**info.recipe)),
+        f"The final model used {info.features} {'inputs' if info.factors else 'bands'}{settled and f' ({settled})'}.",
+        design_sentences(chosen, info.validation_method, test.samples if test else None, wording),
+        f"Cross-validation gave {scores_in_words(info.validation, info.unit)}; on the same folds, "
+        f"{wording.baseline()} gave {scores_in_words(training.baseline, info.unit)}.",
+        f"On the test set the model gave {scores_in_words(test.scores, info.unit)}, and PLSR "
+        f"{scores_in_words(test.baseline, info.unit)}. {coverage_in_words(test)}"
+        if test
+        else "",
+        _BLENDING if test and not info.factors else "",
+        software_sentence(info.versions, info.seed),
     ]
-    advice = "Check their reference values and IDs against your notes. They count in every figure here."
-    removed = [samples.ids[row] for row in training.predictor.chain.removed_rows_]
-    return section(
-        "Samples that look mislabelled",
-        paragraph(f"{len(suspects) or 'No'} samples are off by more than {_SUSPECT} times their interval."),
-        table(("Sample", "Measured", "Predicted", "Interval, ±"), rows) + paragraph(advice) if rows else "",
-        paragraph(f"The recipe left these out of the final fit, as outliers: {', '.join(removed)}.") if removed else "",
-    )
+    return methods_section(sentences, wording.sources)
 
 
 def _provenance(training: Training, file: bytes) -> str:
@@ -224,6 +256,7 @@ def _suspects(training: Training) -> Indices:
 
 def _samples(chart: Chart, training: Training, x: Floats, y: Floats) -> None:
     suspects = _suspects(training)
-    for rows, style in ((np.setdiff1d(thinned(len(x)), suspects), "sample"), (suspects, "suspect")):
+    others = np.setdiff1d(thinned(len(x)), suspects)
+    for rows, style, series in ((others, "sample", "Cross-validated"), (suspects, "suspect", "Looks mislabelled")):
         rows = rows[~np.isnan(y[rows])]
-        chart.points(x[rows], y[rows], [training.samples.ids[row] for row in rows], style)
+        chart.points(x[rows], y[rows], [training.samples.ids[row] for row in rows], style, series)

@@ -5,15 +5,22 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
+from fielddaemon.tables.table import counted
 from fielddaemon.training.left_out import row_counts
 from fielddaemon.training.report.html import folded, page, paragraph, section, table
+from fielddaemon.training.report.inputs import inputs_of_file
+from fielddaemon.training.report.methods import (
+    data_sentence,
+    methods_section,
+    model_in_words,
+    scores_in_words,
+    software_sentence,
+)
 from fielddaemon.training.report.sections import (
-    RANGE_HEADER,
-    SCORE_HEADER,
     data_checks,
     predicted_against_measured,
-    range_cells,
-    score_cells,
+    ranges_table,
+    scores_table,
 )
 from fielddaemon.training.samples import TrainingSet
 from fielddaemon_models.runtime import Model, Predictions
@@ -101,24 +108,40 @@ class ValidationReport:
                 section(
                     "Accuracy",
                     table((), self._figures().items()),
-                    table(("", *SCORE_HEADER), ([label, *score_cells(each)] for label, each in rows.items())),
-                    table(("", *RANGE_HEADER), ([label, *range_cells(each)] for label, each in rows.items())),
+                    scores_table(rows, info.unit, info.name),
+                    ranges_table(rows, info.unit),
                 ),
                 predicted_against_measured(
                     self.chosen.target,
-                    list(compress(samples.ids, given)),
-                    samples.y[given],
+                    info.unit,
+                    samples[given],
                     self.predicted.value[given],
                     self.predicted.low[given],
                     self.predicted.high[given],
                     "Each row that got a value.",
                 ),
+                inputs_of_file(self.model, samples[given]),
             ]
         if withheld := self._withheld():
             parts.append(section("Rows without a value", folded(f"All {len(withheld)}", table((), withheld))))
         hashes = {"SHA-256 of the model file": self.model.sha256, "SHA-256 of the numbers": samples.sha256()}
-        parts += [data_checks(self.chosen), section("To repeat this", table((), hashes.items()))]
+        parts += [data_checks(self.chosen), self._methods(), section("To repeat this", table((), hashes.items()))]
         return page(validation_title(info.name), *parts)
+
+    def _methods(self) -> str:
+        result, unit, withheld = self.result, self.model.info.unit, len(self._withheld())
+        if not result.scores:
+            return ""
+        sentences = [
+            data_sentence(self.chosen, unit),
+            f"They were predicted by {model_in_words(self.model)}, without refitting it.",
+            f"It withheld {counted(withheld, 'value')}, and the rest were scored." if withheld else "",
+            f"This gave {scores_in_words(result.scores, unit)}, "
+            f"and a bias of {result.scores.bias:+.3g}{unit and f' {unit}'}.",
+            "" if result.coverage is None else f"The 95% intervals held {result.coverage:.0%} of the reference values.",
+            software_sentence(),
+        ]
+        return methods_section(sentences)
 
     def _figures(self) -> dict[str, str]:
         result, info = self.result, self.model.info

@@ -1,8 +1,9 @@
 """A genetic algorithm on real numbers. The one that selects bands is in `selectors`."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from fielddaemon_models.arrays import Floats
 from fielddaemon_models.base import Share
 from fielddaemon_models.optimisers.optimiser import Optimiser, Swarm
 
@@ -17,7 +18,7 @@ class RealGA(Optimiser):
     crossover: Share = 0.8
     mutation: Share = 0.4
 
-    def _run(self, swarm: Swarm, stages: Floats) -> None:
+    def _run(self, swarm: Swarm, stages: Iterable[float]) -> None:
         random, count = swarm.random, self.population - 1
         wheel = np.arange(self.population, 0, -1)
         for _ in stages:

@@ -1,15 +1,16 @@
 """The grey wolf optimiser (Mirjalili, Mirjalili and Lewis 2014)."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from fielddaemon_models.arrays import Floats
 from fielddaemon_models.optimisers.optimiser import Optimiser, Swarm
 
 
 class GreyWolf(Optimiser):
     """Each wolf moves to the mean of three points, drawn ever closer around the three best positions so far."""
 
-    def _run(self, swarm: Swarm, stages: Floats) -> None:
+    def _run(self, swarm: Swarm, stages: Iterable[float]) -> None:
         leaders, scores = swarm.positions[:0], swarm.values[:0]
         for stage in stages:
             leaders, scores = np.vstack([leaders, swarm.positions]), np.r_[scores, swarm.values]

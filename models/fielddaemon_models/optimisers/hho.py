@@ -1,10 +1,10 @@
 """Harris hawks optimisation (Heidari et al. 2019)."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
-from fielddaemon_models.arrays import Floats
 from fielddaemon_models.optimisers.optimiser import Optimiser, Swarm
 
 _BETA = 1.5
@@ -18,7 +18,7 @@ _SIGMA = (
 class HHO(Optimiser):
     """Hawks explore while the prey has energy, and then besiege it or dive at it. All move at once."""
 
-    def _run(self, swarm: Swarm, stages: Floats) -> None:
+    def _run(self, swarm: Swarm, stages: Iterable[float]) -> None:
         random, count = swarm.random, self.population
         for stage in stages:
             x, prey, mean = swarm.positions, swarm.best, swarm.positions.mean(axis=0)

@@ -1,5 +1,7 @@
 """The mind evolutionary algorithm (Sun, Sun and Wei 1998)."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fielddaemon_models.arrays import Floats
@@ -18,7 +20,7 @@ class MEA(Optimiser):
     superior: Count = 5
     temporary: Count = 5
 
-    def _run(self, swarm: Swarm, stages: Floats) -> None:
+    def _run(self, swarm: Swarm, stages: Iterable[float]) -> None:
         groups = self.superior + self.temporary
         if self.population < groups:
             raise ModelError(f"MEA has {groups} groups, so its population must be at least {groups}.")

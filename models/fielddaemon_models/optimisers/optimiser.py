@@ -1,6 +1,6 @@
 """What every optimiser shares. One declares its settings as fields, and writes `_run`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ class Optimum(NamedTuple):
     position: Floats
     value: float
     evaluations: int
+    # The least value at the start, and after each iteration.
+    history: Floats
 
 
 class Swarm:
@@ -72,9 +74,16 @@ class Optimiser(Estimator):
         if not (np.isfinite(high - low) & (low <= high)).all():
             raise ModelError("An optimiser needs finite bounds, with the lower one first.")
         swarm = Swarm(objective, low, high, self.population, seed)
-        self._run(swarm, np.arange(self.iterations) / self.iterations)
-        return Optimum(swarm.best, swarm.least, swarm.evaluations)
+        history = [swarm.least]
 
-    def _run(self, swarm: Swarm, stages: Floats) -> None:
+        def stages() -> Iterator[float]:
+            for stage in np.arange(self.iterations) / self.iterations:
+                yield stage
+                history.append(swarm.least)
+
+        self._run(swarm, stages())
+        return Optimum(swarm.best, swarm.least, swarm.evaluations, np.array(history))
+
+    def _run(self, swarm: Swarm, stages: Iterable[float]) -> None:
         """Move the swarm once for each of `stages`, which rise from 0 toward 1."""
         raise NotImplementedError

@@ -1,8 +1,9 @@
 """Particle swarm optimisation (Kennedy and Eberhart 1995), with Clerc and Kennedy's (2002) constants."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from fielddaemon_models.arrays import Floats
 from fielddaemon_models.base import Positive, Share
 from fielddaemon_models.optimisers.optimiser import Optimiser, Swarm
 
@@ -16,7 +17,7 @@ class PSO(Optimiser):
     inertia: Share = 0.7298
     attraction: Positive = 1.49618
 
-    def _run(self, swarm: Swarm, stages: Floats) -> None:
+    def _run(self, swarm: Swarm, stages: Iterable[float]) -> None:
         x, velocity = swarm.positions.copy(), np.zeros_like(swarm.positions)
         limit = _TOP_SPEED * (swarm.upper - swarm.lower)
         for _ in stages:

@@ -1,5 +1,7 @@
 """The sparrow search algorithm (Xue and Shen 2020)."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fielddaemon_models.arrays import Floats
@@ -14,7 +16,7 @@ class SSA(Optimiser):
     scouts: Share = 0.2
     safety: Share = 0.8
 
-    def _run(self, swarm: Swarm, stages: Floats) -> None:
+    def _run(self, swarm: Swarm, stages: Iterable[float]) -> None:
         for stage in stages:
             self._iterate(swarm, stage)
 

@@ -1,12 +1,13 @@
 """The back-propagation network (Rumelhart, Hinton and Williams 1986)."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count
+from fielddaemon_models.figures import UNIT
 from fielddaemon_models.graph.tensor import Values, sigmoid
 from fielddaemon_models.preprocessing.scaling import StandardScore
 from fielddaemon_models.regressors.choice import cross_validated_choice, standardised
@@ -21,6 +22,8 @@ class BPNetwork(Tunable):
     Unset, the weight `decay` is chosen by 5-fold cross-validation. Training starts from random weights or, with an
     `optimiser`, from those that it finds to fit best untrained.
     """
+
+    tuned_error: ClassVar[str] = f"RMSE before training{UNIT}"
 
     hidden: Annotated[Count, Field(le=1000)] = 8
     epochs: Count = 200
@@ -44,7 +47,8 @@ class BPNetwork(Tunable):
         labels = [f"BP network, decay {decay:g}" for decay in decays]
         best, self.trials_ = cross_validated_choice(labels, predict, y, groups, self.random_state)
         if self.optimiser:
-            start = self.optimiser.minimise(untrained_error, -reach, reach, self.random_state).position
+            optimum = self.optimiser.minimise(untrained_error, -reach, reach, self.random_state)
+            start, self.convergence_ = optimum.position, np.sqrt(optimum.history) * self.spread_
         self.initial_weights_, self.decay_ = start, decays[best]
         self.weights_ = self._trained(start, x, target, self.decay_)
 

@@ -6,6 +6,7 @@ from sklearn.base import clone
 
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Count, Estimator, Regressor, Seed, Wavelengths
+from fielddaemon_models.figures import Figure
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.preprocessing.scaling import StandardScore
 from fielddaemon_models.regressors.committee import KELMCommittee
@@ -38,7 +39,8 @@ class Compact(Regressor):
     def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
         teacher = clone(self.teacher or KELMCommittee())
         teacher.adopt(self.grid_, self.random_state).fit(x, y, groups)
-        self.trials_ = teacher.trials_
+        self.trials_ = [each._replace(contest=each.contest or "For the larger model") for each in teacher.trials_]
+        self.teacher_figures_: list[Figure] = teacher.figures()
         self.views_ = teacher.views_ if isinstance(teacher, KELMCommittee) else None
         self.chosen_views_ = list(teacher.means_)[:_VIEWS] if self.views_ else []
         lessons = _blends(x, np.random.default_rng(self.random_state))
@@ -48,6 +50,9 @@ class Compact(Regressor):
         varies = np.concatenate([part.var(axis=0) > rounding_variance(part) for part in parts])
         self.bands_ = _forward_selection(candidates * varies, answers, self.max_bands)
         self.student_ = ELM(hidden=_HIDDEN, random_state=self.random_state).fit(candidates[:, self.bands_], answers)
+
+    def figures(self) -> list[Figure]:
+        return self.teacher_figures_
 
     def _parts(self, x: Values) -> list[Values]:
         return list(map(self.views_.of(x), self.chosen_views_)) if self.views_ else [x]

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count, Trial
+from fielddaemon_models.figures import Figure, error_curve
 from fielddaemon_models.graph.tensor import Values, sigmoid
 from fielddaemon_models.numerics.folds import held_out_masks
 from fielddaemon_models.numerics.ridge import HeldOut, linear_ridge
@@ -46,17 +47,26 @@ class ELM(Tunable):
         self.trials_ = [
             Trial(f"ELM, {size} units", fit.rmse, size == best and not self.optimiser) for size, fit in fits.items()
         ]
+        self.errors_ = {size: fit.rmse for size, fit in fits.items()}
         layer, fit = drawn[:, :best], fits[best]
         if self.optimiser:
             inputs = np.column_stack([np.ones(len(x)), self._scaled(x) * gain])
             error = _layer_error(inputs, y - y.mean(), held_out_masks(groups, 5, self.random_state), fit.ridge)
             optimum = self.optimiser.minimise(error, -np.ones(layer.size), 1, self.random_state)
+            self.convergence_ = np.sqrt(optimum.history)
             layer = optimum.position.reshape(best, -1).T
             units = sigmoid(inputs @ layer)
             fit = linear_ridge(units - units.mean(axis=0), y - y.mean(), np.array([fit.ridge]), held_out)
-            self.trials_.append(Trial(f"ELM, {best} units tuned on these rows", np.sqrt(optimum.value), 1))
+            self.trials_.append(
+                Trial(f"ELM, {best} units tuned on these rows", np.sqrt(optimum.value), 1, "After tuning")
+            )
         self.input_weights_, self.biases_, self.output_weights_ = layer[1:] * gain, layer[0], fit.weights
         self.intercept_ = y.mean() - units[:, :best].mean(axis=0) @ self.output_weights_
+
+    def figures(self) -> list[Figure]:
+        sizes, errors = list(self.errors_), list(self.errors_.values())
+        by_size = error_curve("Error by number of hidden units", "Units", sizes, errors, int(np.argmin(errors)))
+        return [by_size] * (len(sizes) > 1) + super().figures()
 
     def _scaled(self, x: Values) -> Values:
         return self.scaler_.forward(x) if self.scaler_ else x

@@ -50,7 +50,9 @@ class KELM(Tunable):
         if self.optimiser:
             bounds = np.log(lower), np.log(upper)
             surface = error_surface(distances, y, held_out, bounds[0], bounds[1])
-            lower = upper = np.exp(self.optimiser.minimise(surface, bounds[0], bounds[1], self.random_state).position)
+            optimum = self.optimiser.minimise(surface, bounds[0], bounds[1], self.random_state)
+            lower = upper = np.exp(optimum.position)
+            self.convergence_ = np.sqrt(optimum.history)
         cs, widths = map(np.geomspace, lower, upper, np.where(lower < upper, _GRID, 1))
         fits = {width: KernelRidge(np.exp(-distances / width)).best(y, 1 / cs[::-1], held_out) for width in widths}
         self.S_ = min(fits, key=lambda width: fits[width].rmse)

@@ -1,13 +1,28 @@
 """Regressors that an optimiser can tune."""
 
+from typing import ClassVar
+
+import numpy as np
+
 from fielddaemon_models.base import Regressor, Seed
+from fielddaemon_models.figures import RMSECV, Figure, Series
 from fielddaemon_models.optimisers import Optimiser
 
 
 class Tunable(Regressor):
+    # What the optimiser makes least, as an axis names it.
+    tuned_error: ClassVar[str] = RMSECV
+
     optimiser: Optimiser | None = None
     random_state: Seed = 0
 
     @property
     def slow(self) -> bool:  # type: ignore[override]  # a constant in other steps
         return self.optimiser is not None
+
+    def figures(self) -> list[Figure]:
+        """A tuned step keeps `convergence_`: the least RMSE at the start, and after each iteration."""
+        if not self.optimiser:
+            return []
+        series = [Series("", "line", np.arange(len(self.convergence_)), self.convergence_)]
+        return [Figure(f"Convergence of {type(self.optimiser).__name__}", "Iteration", self.tuned_error, series)]

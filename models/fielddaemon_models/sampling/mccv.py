@@ -7,6 +7,7 @@ import pydantic
 
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Count, Positive, RowFilter, Seed, Several, Share, Trial
+from fielddaemon_models.figures import UNIT, Figure, Kind, Series
 from fielddaemon_models.numerics.folds import resample_masks
 from fielddaemon_models.numerics.pls import centred, resampled
 
@@ -44,11 +45,24 @@ class MCCV(RowFilter):
         self.mean_ = sums[best] / np.maximum(times, 1)
         self.spread_ = np.sqrt(np.maximum(squares[best] / np.maximum(times, 1) - self.mean_**2, 0))
 
-        judged = np.flatnonzero(times > 1)
+        self.judged_ = judged = np.flatnonzero(times > 1)
         removed = judged[self._extreme(judged, y)][: int(self.most_removed * len(y))] if len(judged) else judged
         label = f"MCCV, {len(removed)} of {len(y)} samples removed"
         self.trials_ = [Trial(label, float(np.sqrt(squares[best].sum() / times.sum())), 1)]
         return removed
+
+    def figures(self) -> list[Figure]:
+        def points(name: str, kind: Kind, rows: Indices) -> Series:
+            return Series(name, kind, self.mean_[rows], self.spread_[rows], rows=rows)
+
+        series = [
+            points("Kept", "points", np.setdiff1d(self.judged_, self.removed_)),
+            points("Removed", "removed", self.removed_),
+        ]
+        caption = (
+            "Each sample's errors when left out. A large mean marks a wrong value, and a large spread an odd spectrum."
+        )
+        return [Figure("Mean against spread", f"Mean error{UNIT}", f"SD of the errors{UNIT}", series, caption)]
 
     def _extreme(self, rows: Indices, y: Floats) -> Indices:
         """Positions among `rows`, worst first."""

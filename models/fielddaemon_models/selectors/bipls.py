@@ -7,6 +7,7 @@ import pydantic
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count
+from fielddaemon_models.figures import Figure, by_band, error_curve
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer, padded
 from fielddaemon_models.selectors.search import Search
 
@@ -24,13 +25,34 @@ class BiPLS(Search):
 
     def _search(self, x: Floats, y: Floats, groups: Indices, scorer: SubsetScorer) -> tuple[Indices, int]:
         counts = np.unique(np.minimum(self.intervals, x.shape[1]))
-        seen = [(error, subset, count) for count in counts for error, subset in self._eliminate(scorer, count)]
+        seen, lasted = [], {}
+        for count in counts:
+            sets, lasted[count] = self._eliminate(scorer, count)
+            seen += [(error, subset, count) for error, subset in sets]
         _, subset, self.intervals_ = min(seen, key=lambda each: (each[0], each[1].sum()))
+        self.errors_ = {int(count): [error for error, _, each in seen if each == count] for count in counts}
+        self.lasted_ = lasted[self.intervals_]
         bands = np.flatnonzero(subset)
         return bands, len(bands)
 
-    def _eliminate(self, scorer: SubsetScorer, count: int) -> list[tuple[float, Mask]]:
-        """Each set on the way from all intervals to one, with its error."""
+    def figures(self) -> list[Figure]:
+        errors, counts = self.errors_[self.intervals_][::-1], list(self.errors_)
+        left, least = np.arange(len(errors)) + 1, [min(each) for each in self.errors_.values()]
+        figures = [
+            error_curve(
+                "Error by number of intervals",
+                "Intervals that the bands were cut into",
+                counts,
+                least,
+                counts.index(self.intervals_),
+            ),
+            error_curve("Error as intervals are dropped", "Intervals left", left, errors, int(np.argmin(errors))),
+            by_band("The intervals", "Order of dropping", self.grid_, self.lasted_, self.bands_, "line"),
+        ]
+        return figures[len(counts) == 1 :]
+
+    def _eliminate(self, scorer: SubsetScorer, count: int) -> tuple[list[tuple[float, Mask]], Floats]:
+        """Each set on the way from all intervals to one, with its error. And how many of them each band is in."""
         lengths = [len(part) for part in np.array_split(np.arange(scorer.bands), count)]
         intervals = np.repeat(np.arange(count), lengths) == np.arange(count)[:, None]
         subsets = [intervals.any(axis=0)]
@@ -40,10 +62,11 @@ class BiPLS(Search):
             intervals = np.delete(intervals, without.argmin(), axis=0)
             subsets.append(intervals.any(axis=0))
             errors.append(without.min())
+        lasted = np.sum(subsets, axis=0)
         if self.max_bands:
             subsets = [_thinned(subset, self.max_bands) for subset in subsets]
             errors = list(scorer.errors(np.array(subsets)))
-        return list(zip(errors, subsets, strict=True))
+        return list(zip(errors, subsets, strict=True)), lasted
 
 
 def _thinned(subset: Mask, most: int) -> Mask:

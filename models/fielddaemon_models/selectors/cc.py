@@ -5,6 +5,7 @@ from scipy import special
 
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Positive, Share, Wavelengths
+from fielddaemon_models.figures import Figure, by_band
 from fielddaemon_models.numerics.pls import centred
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer
 from fielddaemon_models.selectors.search import Search
@@ -32,3 +33,11 @@ class CC(Search):
         ends = np.searchsorted(self.grid_, self.grid_ + self.separation, side="right")
         peaks = np.array([start + strength[start:end].argmax() for start, end in zip(starts, ends, strict=True)])
         return np.lexsort((-strength, peaks != np.arange(len(peaks)), ~passes)), int(passes.sum())
+
+    def figures(self) -> list[Figure]:
+        limits = [-self.threshold, self.threshold] if self.threshold else []
+        return [
+            by_band(
+                "Correlation with the target", "Pearson's r", self.grid_, self.correlation_, self.bands_, "line", limits
+            )
+        ]

@@ -6,6 +6,7 @@ import numpy as np
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count, Several, Share
+from fielddaemon_models.figures import Figure, by_band
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer, padded
 from fielddaemon_models.selectors.search import Search, best_count
 
@@ -35,6 +36,18 @@ class GA(Search):
         ranking = np.lexsort((-finals.sum(axis=(0, 1)), -self.frequency_))
         winners = int(np.count_nonzero(self.frequency_))
         return ranking, best_count(ranking, min(winners, self.max_bands or winners), scorer)
+
+    def figures(self) -> list[Figure]:
+        return [
+            by_band(
+                "Frequency of selection",
+                "Share of the repeats, %",
+                self.grid_,
+                100 * self.frequency_,
+                self.bands_,
+                "bars",
+            )
+        ]
 
     def _evolve(self, scorer: SubsetScorer, rng: np.random.Generator) -> Mask:
         """The last population, best first."""

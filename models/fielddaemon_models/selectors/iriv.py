@@ -7,6 +7,7 @@ from scipy.stats import mannwhitneyu
 
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Count, Several
+from fielddaemon_models.figures import Figure, Series
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer
 from fielddaemon_models.selectors.search import Search, best_first
 
@@ -32,6 +33,7 @@ class IRIV(Search):
         rng = np.random.default_rng(self.random_state)
         bands = np.arange(x.shape[1])
         self.kinds_ = np.empty(len(bands), _KINDS.dtype)
+        self.counts_ = [len(bands)]
         for _ in range(self.rounds or len(bands)):
             included, excluded = self._compare(scorer.narrowed(bands), rng)
             benefit = (excluded - included).mean(axis=0)
@@ -42,11 +44,20 @@ class IRIV(Search):
             if not helps.any():
                 return bands, 0
             bands = bands[: helps.sum()]
+            self.counts_.append(len(bands))
             if helps.all():
                 break
         if self.backward:
             bands = bands[self._eliminate(scorer.narrowed(bands))]
         return bands, len(bands)
+
+    def figures(self) -> list[Figure]:
+        rounds = np.arange(len(self.counts_))
+        series = [
+            Series("", "line", rounds, self.counts_),
+            Series("Kept in the end", "chosen", rounds[-1:], [len(self.bands_)]),
+        ]
+        return [Figure("Bands left after each round", "Round", "Bands", series)]
 
     def _compare(self, scorer: SubsetScorer, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """The errors (rows, bands) with each band and without it."""

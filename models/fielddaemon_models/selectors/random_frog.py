@@ -6,6 +6,7 @@ import numpy as np
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count, Share
+from fielddaemon_models.figures import Figure, by_band
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer, padded
 from fielddaemon_models.selectors.search import Search, best_count, best_first
 
@@ -54,6 +55,20 @@ class RandomFrog(Search):
         if self.threshold is not None:
             return ranking, int((self.visits_ > self.threshold).sum())
         return ranking, best_count(ranking, min(round(2 * self.visits_.sum()), self.max_bands or count, count), scorer)
+
+    def figures(self) -> list[Figure]:
+        limits = [] if self.threshold is None else [100 * self.threshold]
+        return [
+            by_band(
+                "Frequency of selection",
+                "Share of the visits, %",
+                self.grid_,
+                100 * self.visits_,
+                self.bands_,
+                "bars",
+                limits,
+            )
+        ]
 
 
 def _with_more(subsets: Mask, more: Indices, rng: np.random.Generator) -> Mask:

@@ -4,6 +4,7 @@ import numpy as np
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Count, Seed, Selector
+from fielddaemon_models.figures import Figure, error_curve
 from fielddaemon_models.numerics.folds import held_out_masks
 from fielddaemon_models.numerics.pls import centred, running
 
@@ -40,10 +41,15 @@ class SPA(Selector):
             errors.append(_leave_one_out(basis, y) if folds is None else _cross_validated(basis, y, folds))
         # Among errors equal but for rounding, the shortest chain wins.
         error = np.vstack(errors) + 1e-12 * (y @ y) * np.arange(length)
+        self.errors_ = np.sqrt(error.min(axis=0) / samples)
         error[:, : min(self.min_bands, length) - 1] = np.inf
         start, last = np.unravel_index(np.argmin(error), error.shape)
         self.chain_ = np.vstack(chains)[start, : last + 1]
         return np.unique(self.chain_)
+
+    def figures(self) -> list[Figure]:
+        counts, caption = np.arange(len(self.errors_)) + 1, "Linear regression on the best chain of each length."
+        return [error_curve("Error by number of bands", "Bands", counts, self.errors_, len(self.chain_) - 1, caption)]
 
 
 def _grow(gram: Floats, starts: Indices, length: int) -> tuple[Indices, Floats]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Several, Share
+from fielddaemon_models.figures import Figure, by_band
 from fielddaemon_models.numerics.folds import resample_masks
 from fielddaemon_models.numerics.pls import centred, resampled
 from fielddaemon_models.numerics.pls_subsets import SubsetScorer
@@ -44,3 +45,16 @@ class UVE(Search):
         self.cutoff_ = float(np.quantile(np.abs(stability(rng.random(x.shape) - 0.5)), self.noise_quantile))
         strength = np.abs(self.stability_)
         return best_first(strength), int((strength > self.cutoff_).sum())
+
+    def figures(self) -> list[Figure]:
+        limits = [-self.cutoff_, self.cutoff_]
+        figure = by_band(
+            "Stability of the coefficients",
+            "Mean / standard deviation",
+            self.grid_,
+            self.stability_,
+            self.bands_,
+            "line",
+            limits,
+        )
+        return [figure._replace(caption="The cut-off is the stability that columns of noise reach.")]

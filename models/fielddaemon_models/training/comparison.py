@@ -1,8 +1,9 @@
 """Several recipes on the same folds, and whether their differences are more than noise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr
@@ -16,22 +17,46 @@ from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.recipes.choices import baseline_recipe
 from fielddaemon_models.runtime.info import Scores
 from fielddaemon_models.samples import Samples
+from fielddaemon_models.samples.samples import check_apart
 from fielddaemon_models.samples.scores import scores
 from fielddaemon_models.training.parallel import Progress, run_all
-from fielddaemon_models.training.validation import OutOfFold, fold_result, method, outer_folds
+from fielddaemon_models.training.predictor import Predictor
+from fielddaemon_models.training.validation import (
+    OutOfFold,
+    fold_numbers,
+    fold_result,
+    held_out_scores,
+    method,
+    outer_folds,
+)
 
 SIGNIFICANCE = 0.05
 WITHIN_NOISE = "within the noise"
 
 
 @dataclass(frozen=True)
+class Tested:
+    """A recipe fitted to all the training rows: its scores on those, and what it said of the test set."""
+
+    calibration: Scores
+    prediction: Scores
+    predicted: Floats
+    features: int
+
+
+@dataclass(frozen=True)
 class Standing:
-    name: str
+    recipe: Recipe
     scores: Scores
     features: int
     predicted: Floats
     against_best: str
     against_baseline: str
+    tested: Tested | None
+
+    @property
+    def name(self) -> str:
+        return self.recipe.name
 
 
 @dataclass(frozen=True)
@@ -41,25 +66,45 @@ class Comparison:
     # Recipes that cannot be fitted to these samples, and why.
     failures: dict[str, str]
     method: str
+    # The rows that were cross-validated, and the fold of each.
+    samples: Samples
+    folds: Indices
+    test_samples: Samples | None
 
 
-def compare(samples: Samples, recipes: Sequence[Recipe], seed: int = 0, progress: Progress | None = None) -> Comparison:
-    """The recipes, and PLSR as the baseline."""
+def compare(
+    samples: Samples,
+    recipes: Sequence[Recipe],
+    seed: int = 0,
+    progress: Progress | None = None,
+    test: Mask | None = None,
+) -> Comparison:
+    """The recipes, and PLSR as the baseline. The rows marked in `test` take no part in the ranking."""
+    test_samples = None
+    if test is not None:
+        check_apart(samples, test)
+        samples, test_samples = samples[~test], samples[test]
     plsr = baseline_recipe(bool(samples.factors))
     recipes, baseline = _named_apart([plsr, *recipes]), plsr.name
     folds = outer_folds(samples, seed)
     families = _families(recipes)
-    jobs = [partial(_attempt, steps, samples, held, seed) for steps in families.values() for held in folds]
+    fits: list[Callable[..., Any]] = [partial(fold_result, samples=samples, held=held, seed=seed) for held in folds]
+    if test_samples:
+        fits.append(partial(_tested, samples=samples, test=test_samples, seed=seed))
+    jobs = [partial(_attempt, fit, steps) for steps in families.values() for fit in fits]
     slow = any(step.slow for recipe in recipes for step in recipe.build())
     results = iter(run_all(jobs, slow, progress))
     predicted: dict[str, Floats] = {}
     features: dict[str, int] = {}
+    tested: dict[str, Tested] = {}
     failures: dict[str, str] = {}
     for names in families:
-        parts = [next(results) for _ in folds]
+        parts = [next(results) for _ in fits]
         if errors := [part for part in parts if isinstance(part, ModelError)]:
             failures |= dict.fromkeys(names, str(errors[0]))
             continue
+        if test_samples:
+            tested |= dict(zip(names, parts.pop(), strict=True))
         joined = OutOfFold.joined(parts, folds)
         predicted |= dict(zip(names, joined.predicted.T, strict=True))
         features |= dict.fromkeys(names, round(joined.features))
@@ -70,16 +115,17 @@ def compare(samples: Samples, recipes: Sequence[Recipe], seed: int = 0, progress
     best, base = (verdicts(squares, reference, samples.units) for reference in (ranked[0], baseline))
     standings = [
         Standing(
-            name,
+            next(recipe for recipe in recipes if recipe.name == name),
             scores(samples.y, predicted[name], samples.units),
             features[name],
             predicted[name],
             best[name],
             base[name],
+            tested.get(name),
         )
         for name in ranked
     ]
-    return Comparison(standings, failures, method(samples, folds))
+    return Comparison(standings, failures, method(samples, folds), samples, fold_numbers(folds), test_samples)
 
 
 def verdicts(squared_errors: Mapping[str, Floats], reference: str, units: Indices) -> dict[str, str]:
@@ -136,8 +182,20 @@ class _SideBySide(Regressor):
         return np.hstack([each.forward(x) for each in self.fitted_])
 
 
-def _attempt(steps: Sequence[Estimator], samples: Samples, held: Mask, seed: int) -> OutOfFold | ModelError:
+def _tested(steps: Sequence[Estimator], samples: Samples, test: Samples, seed: int) -> list[Tested]:
+    """One for each regressor of the family."""
+    predictor = Predictor(steps, samples, seed)
+    pairs = zip(predictor.estimate(samples.x).T, predictor.estimate(test.x).T, strict=True)
+    features = len(predictor.chain.used_grid())
+    return [
+        Tested(scores(samples.y, fitted, samples.units), held_out_scores(test, said), said, features)
+        for fitted, said in pairs
+    ]
+
+
+def _attempt(fit: Callable[[Sequence[Estimator]], Any], steps: Sequence[Estimator]) -> Any:
+    """The fit's result, or the ModelError that it raised."""
     try:
-        return fold_result(steps, samples, held, seed)
+        return fit(steps)
     except ModelError as error:
         return error

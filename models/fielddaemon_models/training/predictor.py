@@ -26,6 +26,10 @@ class Predictor:
     def value(self, cleaned: Values) -> Values:
         return np.maximum(self.chain.from_cleaned(cleaned), self.least)
 
+    def estimate(self, x: Values) -> Values:
+        """The value from plain inputs, whether or not they lie in the domain."""
+        return self.value(self.chain.cleaned(x))
+
     def assess(self, x: Values) -> tuple[Values, Values, Values]:
         """The value, the novelty and the excess (see `domain`), each as a column."""
         cleaned = self.chain.cleaned(x)

@@ -2,14 +2,14 @@
 
 import dataclasses
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 
 import numpy as np
 
-from fielddaemon_models.arrays import Floats, Mask
+from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.graph.emit import columns_read
 from fielddaemon_models.graph.export import model_file
 from fielddaemon_models.graph.tensor import Input
@@ -18,15 +18,52 @@ from fielddaemon_models.recipes.choices import baseline_recipe
 from fielddaemon_models.runtime import ModelFile
 from fielddaemon_models.runtime.info import USEFUL_WIDTH, Scores, SelfTest, TrainedInfo, stretches
 from fielddaemon_models.samples.samples import Samples, check_apart
-from fielddaemon_models.samples.scores import FEWEST_UNITS, has_skill, scores
+from fielddaemon_models.samples.scores import has_skill, scores
 from fielddaemon_models.training.outputs import Outputs
 from fielddaemon_models.training.parallel import Progress, run_all
 from fielddaemon_models.training.predictor import Predictor
-from fielddaemon_models.training.validation import OutOfFold, fold_result, method, outer_folds
+from fielddaemon_models.training.validation import (
+    OutOfFold,
+    fold_numbers,
+    fold_result,
+    held_out_scores,
+    method,
+    outer_folds,
+)
 
 _LIBRARIES = ("fielddaemon", "numpy", "scipy", "scikit-learn", "skl2onnx", "onnxruntime")
 # How closely the graph must agree with the fitted estimators, as a share of the target's standard deviation.
 AGREEMENT = 1e-6
+
+
+@dataclass(frozen=True)
+class FinalTest:
+    """What the finished model, and PLSR fitted to the same rows, said of the test set."""
+
+    samples: Samples
+    # Even where the model withholds it. The interval is then NaN.
+    predicted: Floats
+    low: Floats
+    high: Floats
+    baseline_predicted: Floats
+
+    @property
+    def scores(self) -> Scores:
+        return held_out_scores(self.samples, self.predicted)
+
+    @property
+    def baseline(self) -> Scores:
+        return held_out_scores(self.samples, self.baseline_predicted)
+
+    @property
+    def withheld(self) -> int:
+        return int(np.isnan(self.low).sum())
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of the given intervals that hold the reference value."""
+        given = len(self.low) - self.withheld
+        return float(np.sum((self.low <= self.samples.y) & (self.samples.y <= self.high)) / given) if given else None
 
 
 @dataclass(frozen=True)
@@ -42,8 +79,9 @@ class Training:
     predicted: Floats
     half_width: Floats
     baseline: Scores
-    test_samples: Samples | None
-    test_predicted: Floats | None
+    baseline_predicted: Floats
+    folds: Indices
+    test: FinalTest | None
 
 
 def train(
@@ -70,14 +108,23 @@ def train(
         samples, test_samples = samples[~test], samples[test]
     folds = outer_folds(samples, seed)
     steps, plsr = recipe.build(), baseline_recipe(bool(samples.factors)).build()
-    jobs = [partial(fold_result, each, samples, held, seed) for each in (steps, plsr) for held in folds]
+    jobs: list[Callable[[], object]] = [
+        partial(fold_result, each, samples, held, seed) for each in (steps, plsr) for held in folds
+    ]
+    if test_samples:
+        jobs.append(partial(Predictor, plsr, samples, seed))
     slow = any(step.slow for step in steps)
     predictor, *parts = run_all([partial(Predictor, steps, samples, seed), *jobs], slow, progress)
-    fitted, baseline = OutOfFold.joined(parts[: len(folds)], folds), OutOfFold.joined(parts[len(folds) :], folds)
+    fitted, baseline = (OutOfFold.joined(parts[first : first + len(folds)], folds) for first in (0, len(folds)))
     predicted = fitted.predicted[:, 0]
     compute = Outputs(predictor, samples, fitted, seed)
     validation = scores(samples.y, predicted, samples.units)
-    test_predicted = compute.value(test_samples.x)[:, 0] if test_samples else None
+    final = None
+    if test_samples:
+        _, low, high, _ = map(np.ravel, compute(test_samples.x))
+        final = FinalTest(
+            test_samples, compute.value(test_samples.x)[:, 0], low, high, parts[-1].estimate(test_samples.x)[:, 0]
+        )
 
     outputs = compute(source := Input(samples.x.shape[1]))
     reads = columns_read(outputs, source)
@@ -99,7 +146,7 @@ def train(
         recipe=dataclasses.asdict(recipe),
         validation=validation,
         validation_method=method(samples, folds),
-        test=None if test_samples is None or test_predicted is None else _test_scores(test_samples, test_predicted),
+        test=final.scores if final else None,
         test_method=test_method,
         has_skill=has_skill(validation, samples.distinct),
         samples=len(samples.y),
@@ -107,7 +154,7 @@ def train(
         left_out=dict(left_out or {}),
         data_sha256=samples.sha256(),
         seed=seed,
-        versions={"python": platform.python_version()} | {each: version(each) for each in _LIBRARIES},
+        versions=versions(),
         self_test=SelfTest(
             inputs=typical[0, reads].tolist(),
             outputs=np.ravel(compute(typical)[:3]).tolist(),
@@ -126,11 +173,11 @@ def train(
         predicted,
         compute.half_width,
         scores(samples.y, baseline.predicted[:, 0], samples.units),
-        test_samples,
-        test_predicted,
+        baseline.predicted[:, 0],
+        fold_numbers(folds),
+        final,
     )
 
 
-def _test_scores(samples: Samples, predicted: Floats) -> Scores:
-    # A test set may be a single season, and then its ranges speak for that season alone.
-    return scores(samples.y, predicted, samples.units if samples.units.max() + 1 >= FEWEST_UNITS else samples.repeats)
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {each: version(each) for each in _LIBRARIES}

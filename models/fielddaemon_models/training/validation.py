@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fielddaemon_models.arrays import Floats, Mask
+from fielddaemon_models.arrays import Floats, Indices, Mask
 from fielddaemon_models.base import Estimator
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.numerics.folds import held_out_masks
+from fielddaemon_models.runtime.info import Scores
 from fielddaemon_models.samples import Samples
+from fielddaemon_models.samples.scores import FEWEST_UNITS, scores
 from fielddaemon_models.training.predictor import Predictor
 
 FOLDS = 5
@@ -57,5 +59,16 @@ def fold_result(steps: Sequence[Estimator], samples: Samples, held: Mask, seed: 
     return OutOfFold(value, novelty[:, 0], len(predictor.chain.used_grid()))
 
 
+def fold_numbers(folds: Mask) -> Indices:
+    """The fold, from 1, in which each sample was held out."""
+    numbers: Indices = folds.argmax(axis=0) + 1
+    return numbers
+
+
 def method(samples: Samples, folds: Mask) -> str:
     return f"nested {len(folds)}-fold cross-validation by {'group' if samples.groups else 'sample'}"
+
+
+def held_out_scores(samples: Samples, predicted: Floats) -> Scores:
+    # A test set may be a single season, and then its ranges speak for that season alone.
+    return scores(samples.y, predicted, samples.units if samples.units.max() + 1 >= FEWEST_UNITS else samples.repeats)

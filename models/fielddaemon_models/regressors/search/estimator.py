@@ -9,6 +9,7 @@ from pydantic import Field
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.base import Count, Positive, Regressor, Seed, Trial, Wavelengths
 from fielddaemon_models.chain import through
+from fielddaemon_models.figures import RMSECV, Figure, Series
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.numerics.folds import held_out_masks
 from fielddaemon_models.optimisers import Optimiser
@@ -26,6 +27,7 @@ from fielddaemon_models.selectors import SPA
 
 _GRID_POINTS = 5
 _SOME = Field(min_length=1)
+_SCREENING, _FINAL = "Every combination, by 5-fold error", "The best, with each sample or group left out in turn"
 
 
 class PreprocessingSearch(Regressor):
@@ -52,7 +54,7 @@ class PreprocessingSearch(Regressor):
 
     def _fit(self, x: Floats, y: Floats, groups: Indices) -> None:
         tried = sorted(self._screened(x, y, groups), key=lambda each: each[1].rmse)
-        self.trials_ = [Trial(_label(options), verdict.rmse, 0) for options, verdict in tried]
+        self.trials_ = [Trial(_label(options), verdict.rmse, 0, _SCREENING) for options, verdict in tried]
         finals = []
         for options, verdict in tried[: self.finalists if self.optimiser else 1]:
             kelm = KELM(C=verdict.C, S=verdict.S)
@@ -61,10 +63,22 @@ class PreprocessingSearch(Regressor):
             kelm.adopt(self.grid_, self.random_state).fit(_through(options, x)[:, verdict.bands], y, groups)
             finals.append((options, verdict.bands, kelm))
         self.options_, self.bands_, self.kelm_ = min(finals, key=lambda final: final[2].rmse_)
+        self.winner_ = next(rank for rank, (options, _) in enumerate(tried) if options is self.options_)
+        self.spa_figures_ = tried[self.winner_][1].figures
         self.trials_[:0] = [
-            Trial(f"{_label(options)}; {kelm.trials_[0].label}", kelm.rmse_, kelm is self.kelm_)
+            Trial(f"{_label(options)}; {kelm.trials_[0].label}", kelm.rmse_, kelm is self.kelm_, _FINAL)
             for options, _, kelm in finals
         ]
+
+    def figures(self) -> list[Figure]:
+        screened = [each for each in self.trials_ if each.contest == _SCREENING]
+        ranks, winner = np.arange(len(screened)) + 1, screened[self.winner_]
+        series = [
+            Series("", "points", ranks, [each.rmse for each in screened], [each.label for each in screened]),
+            Series("Chosen", "chosen", ranks[[self.winner_]], [winner.rmse], [winner.label]),
+        ]
+        ranking = Figure(f"The {len(screened)} combinations", "Rank", RMSECV, series, f"Chosen: {winner.label}.")
+        return [ranking, *self.spa_figures_, *self.kelm_.figures()]
 
     def _screened(self, x: Floats, y: Floats, groups: Indices) -> list[tuple[Sequence[Option], Verdict]]:
         folds = held_out_masks(groups, 5, self.random_state)
@@ -75,7 +89,8 @@ class PreprocessingSearch(Regressor):
 
         def verdict(treated: Floats, every_start: bool = False) -> Verdict:
             bands = spa.fit(treated, y, groups).bands_ if every_start else one_chain(treated, y, self.max_bands)
-            return judge(treated, y, bands, folds, cs, widths)
+            found = judge(treated, y, bands, folds, cs, widths)
+            return found._replace(figures=tuple(spa.figures())) if every_start else found
 
         def alone(option: Option) -> float:
             return verdict(option[1].adopt(self.grid_, None).fit_transform(x)).rmse

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fielddaemon_models.arrays import Floats, Indices, Mask
+from fielddaemon_models.figures import Figure
 from fielddaemon_models.numerics.kernels import grid_errors, mutual_distances
 from fielddaemon_models.preprocessing.scaling import reciprocal_spread
 
@@ -14,6 +15,8 @@ class Verdict(NamedTuple):
     bands: Indices
     C: float
     S: float
+    # SPA's, if it searched.
+    figures: tuple[Figure, ...] = ()
 
 
 def one_chain(x: Floats, y: Floats, length: int) -> Indices:

@@ -12,7 +12,7 @@ from fielddaemon.tables.table import folded
 from fielddaemon.tables.writing import Row
 
 
-class Spectra(ResultTable):
+class TidySpectra(ResultTable):
     """sample_id, the other columns, then reflectance by wavelength."""
 
     def __init__(self, table: SpectraTable, inputs: Sequence[Path]) -> None:
@@ -24,10 +24,10 @@ class Spectra(ResultTable):
         return len(self.ids)
 
 
-def read(data: Data, **reading: Any) -> Spectra:
+def read(data: Data, **reading: Any) -> TidySpectra:
     """Any tables, instrument files or folders as one tidy table. `reference` joins a laboratory's values."""
     found, options = sources(data), reading_options(reading)
-    return Spectra(read_data(found, options), files_among(*found, options.reference))
+    return TidySpectra(read_data(found, options), files_among(*found, options.reference))
 
 
 def _tidy_rows(table: SpectraTable) -> Iterator[Row]:

@@ -21,20 +21,20 @@ _MEDIAN_DIFFERENCE = 0.954
 _FEWEST_READINGS = 5
 
 
-class Finding(NamedTuple):
+class FieldFinding(NamedTuple):
     subject: str
     verdict: Literal["check", "fine", "unknown"]
     text: str
 
 
-def findings(summary: FieldSummary) -> list[Finding]:
+def findings(summary: FieldSummary) -> list[FieldFinding]:
     checks = _missing, _repeated_ids, _rejections, _doubts, _panel, _outliers, _meter, _mixtures
-    found = [Finding("Journal", "check", text) for text in summary.records.damage]
-    found += [Finding("Columns", "check", text) for text in summary.warnings]
+    found = [FieldFinding("Journal", "check", text) for text in summary.records.damage]
+    found += [FieldFinding("Columns", "check", text) for text in summary.warnings]
     return found + [each for check in checks for each in check(summary)]
 
 
-def _missing(summary: FieldSummary) -> Iterator[Finding]:
+def _missing(summary: FieldSummary) -> Iterator[FieldFinding]:
     unmeasured, groups = summary.records.unmeasured, summary.groups
     if unmeasured:
         text = f"{counted(len(unmeasured), 'listed sample')} not measured: "
@@ -46,75 +46,77 @@ def _missing(summary: FieldSummary) -> Iterator[Finding]:
             )
             if empty := [label for label in dict.fromkeys(wanted) if label not in seen]:
                 text += f" Nothing at all of {column} {some(empty, _MOST_NAMED)}."
-        yield Finding("Missing", "check", text)
+        yield FieldFinding("Missing", "check", text)
     elif unmeasured is not None:
-        yield Finding("Missing", "fine", "Every listed sample was measured.")
+        yield FieldFinding("Missing", "fine", "Every listed sample was measured.")
     else:
-        yield Finding("Missing", "unknown", "Only a sample list can show a plot that was missed altogether.")
+        yield FieldFinding("Missing", "unknown", "Only a sample list can show a plot that was missed altogether.")
         for usual, count in Counter(groups.sizes.tolist()).most_common(1):
             short = [f"{name} ({n})" for name, n in zip(groups.names, groups.sizes, strict=True) if n < usual]
             if short and 2 * count > len(groups.names):
-                yield Finding(
+                yield FieldFinding(
                     "Short groups", "check", f"Most have {usual} samples, but not {some(short, _MOST_NAMED)}."
                 )
 
 
-def _repeated_ids(summary: FieldSummary) -> Iterator[Finding]:
+def _repeated_ids(summary: FieldSummary) -> Iterator[FieldFinding]:
     counts = Counter(zip(summary.samples.ids, text_or_blanks(summary.samples, "date"), strict=True))
     if repeated := [f"{name} ({count} times)" for (name, _), count in counts.items() if count > 1]:
-        yield Finding("Repeated IDs", "check", f"Each row counts as a sample: {some(repeated, _MOST_NAMED)}.")
+        yield FieldFinding("Repeated IDs", "check", f"Each row counts as a sample: {some(repeated, _MOST_NAMED)}.")
     else:
-        yield Finding("Repeated IDs", "fine", "None.")
+        yield FieldFinding("Repeated IDs", "fine", "None.")
 
 
-def _rejections(summary: FieldSummary) -> Iterator[Finding]:
+def _rejections(summary: FieldSummary) -> Iterator[FieldFinding]:
     table = summary.records.table
     if not table.has("accepted"):
-        yield Finding("Rejections", "unknown", "Only the journal and export --all have them.")
+        yield FieldFinding("Rejections", "unknown", "Only the journal and export --all have them.")
         return
     rows, flags = sorted(rows_that_say(table, "accepted", "false")), flags_of(table)
     causes = Counter(next(iter(flags[row]), "no cause given") for row in rows)
     text = ", ".join(f"{count} {cause}" for cause, count in causes.most_common()) or "None"
     measured = set(summary.samples.ids)
     if lost := [name for name in dict.fromkeys(table.ids[row] for row in rows) if name not in measured]:
-        yield Finding("Rejections", "check", f"{text}. Not measured again: {some(lost, _MOST_NAMED)}.")
+        yield FieldFinding("Rejections", "check", f"{text}. Not measured again: {some(lost, _MOST_NAMED)}.")
     else:
-        yield Finding("Rejections", "fine", f"{text}. Each was measured again." if rows else "None.")
+        yield FieldFinding("Rejections", "fine", f"{text}. Each was measured again." if rows else "None.")
 
 
-def _doubts(summary: FieldSummary) -> Iterator[Finding]:
+def _doubts(summary: FieldSummary) -> Iterator[FieldFinding]:
     def with_flags(wanted: set[str] | frozenset[str]) -> list[str]:
         rows = zip(summary.samples.ids, summary.flags, strict=True)
         return [f"{name} ({', '.join(sorted(found))})" for name, own in rows if (found := wanted & set(own))]
 
     if names := with_flags(OPTICAL_DOUBTS):
         fate = "in" if summary.keep_doubted else "left out of"
-        yield Finding(
+        yield FieldFinding(
             "Doubted spectra", "check", f"Their predictions are {fate} the means: {some(names, _MOST_NAMED)}."
         )
     if names := with_flags({"readings_differ"}):
-        yield Finding("Meter readings", "check", f"Those of one leaf are far apart: {some(names, _MOST_NAMED)}.")
+        yield FieldFinding("Meter readings", "check", f"Those of one leaf are far apart: {some(names, _MOST_NAMED)}.")
     for trait in summary.traits:
         lacking = np.flatnonzero(np.isnan(trait.values) & ~summary.doubted).tolist()
         if trait.is_predicted and lacking:
             named = some(summary.samples.ids[row] for row in lacking)
-            yield Finding("No value", "check", f"{trait.column} lacks {counted(len(lacking), 'sample')}: {named}.")
+            yield FieldFinding("No value", "check", f"{trait.column} lacks {counted(len(lacking), 'sample')}: {named}.")
     if with_flags({"no_skill"}):
-        yield Finding("No skill", "check", "A model does little or no better than the mean: do not rank plots by it.")
+        yield FieldFinding(
+            "No skill", "check", "A model does little or no better than the mean: do not rank plots by it."
+        )
 
 
-def _panel(summary: FieldSummary) -> Iterator[Finding]:
+def _panel(summary: FieldSummary) -> Iterator[FieldFinding]:
     checks = summary.records.panel_checks
     if not checks:
         text = "Only the journal has the checks of the panel." if checks is None else "The panel was not checked."
-        yield Finding("Panel drift", "unknown", text)
+        yield FieldFinding("Panel drift", "unknown", text)
     elif failed := [
         f"{each.drift_pct:+.1f}% at {local_time(each.time):%Y-%m-%d %H:%M}" for each in checks if not each.holds
     ]:
-        yield Finding("Panel drift", "check", f"{some(failed)}. The leaves just before may be affected.")
+        yield FieldFinding("Panel drift", "check", f"{some(failed)}. The leaves just before may be affected.")
     else:
         most = max(abs(each.drift_pct) for each in checks)
-        yield Finding("Panel drift", "fine", f"At most {most:.1f}% in {counted(len(checks), 'check')}.")
+        yield FieldFinding("Panel drift", "fine", f"At most {most:.1f}% in {counted(len(checks), 'check')}.")
 
 
 def outlying(values: Floats, plots: Groups) -> dict[int, float] | None:
@@ -135,7 +137,7 @@ def outlying(values: Floats, plots: Groups) -> dict[int, float] | None:
     return found
 
 
-def _outliers(summary: FieldSummary) -> Iterator[Finding]:
+def _outliers(summary: FieldSummary) -> Iterator[FieldFinding]:
     plots = summary.plots()
     judged = [(trait, found) for trait in summary.traits if (found := outlying(trait.values, plots)) is not None]
     said: dict[int, str] = {}
@@ -145,11 +147,11 @@ def _outliers(summary: FieldSummary) -> Iterator[Finding]:
             said.setdefault(row, words)
     if said:
         text = f"Far from the median of their plot or group, and still in its mean: {some(said.values(), _MOST_NAMED)}."
-        yield Finding("Outliers", "check", text)
+        yield FieldFinding("Outliers", "check", text)
     elif judged:
-        yield Finding("Outliers", "fine", "None.")
+        yield FieldFinding("Outliers", "fine", "None.")
     else:
-        yield Finding("Outliers", "unknown", "It takes more leaves in each plot to tell.")
+        yield FieldFinding("Outliers", "unknown", "It takes more leaves in each plot to tell.")
 
 
 def meter_pairs(summary: FieldSummary) -> Iterator[tuple[Trait, Trait]]:
@@ -162,9 +164,9 @@ def meter_pairs(summary: FieldSummary) -> Iterator[tuple[Trait, Trait]]:
                 yield meter, trait
 
 
-def _meter(summary: FieldSummary) -> Iterator[Finding]:
+def _meter(summary: FieldSummary) -> Iterator[FieldFinding]:
     if not (pairs := list(meter_pairs(summary))):
-        yield Finding("Meter", "unknown", "No leaf has both a reading and a prediction in the meter's unit.")
+        yield FieldFinding("Meter", "unknown", "No leaf has both a reading and a prediction in the meter's unit.")
     for meter, trait in pairs:
         errors = (trait.values - meter.values)[both := ~np.isnan(trait.values - meter.values)]
         text = (
@@ -173,7 +175,7 @@ def _meter(summary: FieldSummary) -> Iterator[Finding]:
         )
         count, ends = len(errors), [f"{trait.column}_{end}" for end in ("low", "high")]
         if count < _FEWEST_READINGS:
-            yield Finding("Meter", "unknown", text)
+            yield FieldFinding("Meter", "unknown", text)
             continue
         # An offset that is both beyond chance and larger than the scatter.
         disagrees = abs(errors.mean()) > errors.std(ddof=1) * max(1, 4 / count**0.5)
@@ -183,26 +185,32 @@ def _meter(summary: FieldSummary) -> Iterator[Finding]:
                 count, misses = bounded.sum(), ((meter.values < low) | (meter.values > high))[bounded].sum()
                 text += f" {1 - misses / count:.0%} of the readings lie within its 95% interval."
                 disagrees |= misses > 0.1 * count + 2 * (0.09 * count) ** 0.5  # two standard errors over a tenth
-        yield Finding("Meter", "check" if disagrees else "fine", text)
+        yield FieldFinding("Meter", "check" if disagrees else "fine", text)
 
 
-def _mixtures(summary: FieldSummary) -> Iterator[Finding]:
+def _mixtures(summary: FieldSummary) -> Iterator[FieldFinding]:
     """Unlike things in one mean, and like things in two."""
     table, groups = summary.samples, summary.groups
 
     days = {pair for pair in zip(groups.codes.tolist(), text_or_blanks(table, "date"), strict=True) if pair[1]}
     if len(days) > len(dict(days)):
-        yield Finding("Days", "check", "Some means are over several days: add --by date, or choose one with --date.")
+        yield FieldFinding(
+            "Days", "check", "Some means are over several days: add --by date, or choose one with --date."
+        )
     if changed := [
         each.column for each in summary.traits if len({*text_or_blanks(table, f"model_{each.name}")} - {""}) > 1
     ]:
-        yield Finding("Models", "check", f"Several models gave {some(changed)}: predict all again with export --model.")
+        yield FieldFinding(
+            "Models", "check", f"Several models gave {some(changed)}: predict all again with export --model."
+        )
     for column in groups.columns:
         if blank := [name for name, cell in zip(table.ids, table.columns[column], strict=True) if not cell]:
-            yield Finding("Labels", "check", f"These have no {column}, and form a group of their own: {some(blank)}.")
+            yield FieldFinding(
+                "Labels", "check", f"These have no {column}, and form a group of their own: {some(blank)}."
+            )
         labels = sorted(set(table.columns[column]))
         spellings = Counter(map(folded, labels))
         if alike := [label for label in labels if spellings[folded(label)] > 1]:
-            yield Finding(
+            yield FieldFinding(
                 "Labels", "check", f"These differ only in case or spacing, and are kept apart: {some(alike)}."
             )

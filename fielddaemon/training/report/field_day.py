@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fielddaemon.summarising.findings import Finding, meter_pairs
+from fielddaemon.summarising.findings import FieldFinding, meter_pairs
 from fielddaemon.summarising.records import text_or_blanks
 from fielddaemon.summarising.summary import FieldSummary
 from fielddaemon.summarising.traits import Trait
@@ -21,7 +21,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 _DRAWN_BANDS = 200
 
 
-def field_report(summary: FieldSummary, findings: Sequence[Finding]) -> str:
+def field_report(summary: FieldSummary, findings: Sequence[FieldFinding]) -> str:
     shown = [each for each in summary.traits if not np.isnan(each.values).all()]
     draw_map = field_map(summary)
     parts = [paragraph(_opening(summary), "lead"), _checklist(findings)]
@@ -42,7 +42,7 @@ def _opening(summary: FieldSummary) -> str:
     return text + (f", at {some(stations)}." if stations else ".")
 
 
-def _checklist(findings: Sequence[Finding]) -> str:
+def _checklist(findings: Sequence[FieldFinding]) -> str:
     faults = [paragraph(f"{each.subject}: {each.text}", "warning") for each in findings if each.verdict == "check"]
     words = {"fine": "", "unknown": "Not judged. "}
     rest = [(each.subject, words[each.verdict] + each.text) for each in findings if each.verdict in words]

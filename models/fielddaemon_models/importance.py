@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from fielddaemon_models.arrays import Floats, Indices
 Estimate = Callable[[Floats], Floats]
 
 # Each costs one prediction a window. Inputs that are few enough to be changed singly can afford more.
-_PAIRS, _PAIRS_FOR_SINGLES = 24, 100
-_MOST_SINGLES = 60
+_PAIRS, _PAIRS_FOR_SINGLES = 16, 100
+_ROWS_AT_ONCE = 512
+MOST_SINGLES = 60
 # In nm between the windows' centres. Each reaches to its neighbours' centres.
 _SPACING, _WIDE_SPACING, _WIDE_RANGE = 20.0, 40.0, 1100.0
 
@@ -34,7 +36,7 @@ def importance(estimate: Estimate, inputs: Floats, columns: Indices, wavelengths
     rows = np.flatnonzero(np.isfinite(inputs).take(columns, axis=1).all(axis=1))
     if len(rows) < 2:
         return None
-    singly = wavelengths is None or len(columns) <= _MOST_SINGLES
+    singly = wavelengths is None or len(columns) <= MOST_SINGLES
     random, count = np.random.default_rng(0), _PAIRS_FOR_SINGLES if singly else _PAIRS
     first = np.resize(random.permutation(len(rows)), count)
     own, other = inputs[rows[first]], inputs[rows[(first + random.integers(1, len(rows), count)) % len(rows)]]
@@ -42,13 +44,14 @@ def importance(estimate: Estimate, inputs: Floats, columns: Indices, wavelengths
 
     def effects(changes: Iterable[tuple[Indices, Floats]]) -> Floats:
         """Each change is some columns and their new values."""
-        sizes, changed = [], own.copy()
-        for window, values in changes:
-            changed[:, window] = values
-            moves = np.abs(np.ravel(estimate(changed)) - before)
-            changed[:, window] = own[:, window]
-            sizes.append(moves[np.isfinite(moves)].mean() if np.isfinite(moves).any() else 0.0)
-        return np.array(sizes)
+        after, remaining = [], iter(changes)
+        while batch := list(islice(remaining, max(1, _ROWS_AT_ONCE // count))):
+            changed = np.tile(own, (len(batch), 1, 1))
+            for copy, (window, values) in zip(changed, batch, strict=True):
+                copy[:, window] = values
+            after.append(estimate(changed.reshape(-1, own.shape[1])).reshape(-1, count))
+        moves = np.ma.masked_invalid(np.abs(np.vstack(after) - before))
+        return np.asarray(moves.mean(axis=1).filled(0))
 
     if wavelengths is None or singly:
         places = columns.astype(np.float64) if wavelengths is None else wavelengths[columns]

@@ -138,6 +138,13 @@ def test_an_index_depends_on_its_two_bands(folder):
     assert saved_table(folder, "ratio", "ratio-importance.csv")["Wavelength, nm"].tolist() == [720, 800]
 
 
+def test_an_imported_table_depends_on_its_own_bands(folder):
+    (folder / "table.csv").write_text("wavelength,coefficient\nintercept,3\n560,0.1\n720,5\n1660,0.1\n")
+    run(folder, "import-model table.csv --name n -o imported.onnx")
+    run(folder, "validate imported.onnx leaves.csv --target n_pct -o imported.html")
+    assert "depends most on the reflectance at 720 nm." in words(report(folder, "imported"))
+
+
 def test_the_largest_error_is_listed_even_within_its_interval(tmp_path):
     (tmp_path / "rice.csv.gz").write_bytes((DATASETS / "rice_spad_pigments.csv.gz").read_bytes())
     run(tmp_path, "train rice.csv.gz --target leaf_n --recipe plsr -o rice.onnx")

@@ -5,12 +5,13 @@ import numpy as np
 from fielddaemon.training.report.chart import Axis, Chart
 from fielddaemon.training.report.html import paragraph, section
 from fielddaemon.training.report.sections import in_unit
-from fielddaemon_models.adapting.old_model import OldModel
 from fielddaemon_models.arrays import Floats
 from fielddaemon_models.figures import WAVELENGTH
+from fielddaemon_models.graph.draft import Draft
 from fielddaemon_models.grid import runs
-from fielddaemon_models.importance import Estimate, Importance, importance
+from fielddaemon_models.importance import Importance, importance
 from fielddaemon_models.runtime import Model, ModelInfo
+from fielddaemon_models.runtime.session import GraphSession
 from fielddaemon_models.samples import Samples
 
 _MOST_ROWS = 200
@@ -20,14 +21,21 @@ _MOST_PEAKS, _LEAST_PEAK = 4, 0.3
 
 def inputs_of_file(model: Model, samples: Samples) -> str:
     """The section for any model file, as it behaves on these samples."""
-    opened, count = OldModel(model), len(samples.y)
+    info, count = model.info, len(samples.y)
     some = samples[np.arange(count) % -(-count // _MOST_ROWS) == 0]
-    return inputs_section(model.info, lambda inputs: opened.see(inputs).estimate, opened.inputs_of(some))
+    # The value from before the domain check, which would withhold many of the changed spectra.
+    draft = Draft(info.wavelengths, len(info.factors))
+    content, names = draft.probe([draft.include(model.file.content)[model.position].estimate])
+    session = GraphSession(content, model.file.source)
+    if some.wavelengths is None:
+        inputs = np.column_stack([each.encode(some.cells_for(n, each)) for n, each in enumerate(info.factors)])
+    else:
+        inputs = model.file.resampled(some.x, some.wavelengths)
+    nm = None if info.factors else model.file.wavelengths
+    return inputs_section(info, importance(lambda rows: session.run(names, rows)[0], inputs, info.columns_read, nm))
 
 
-def inputs_section(info: ModelInfo, estimate: Estimate, inputs: Floats, *more: str) -> str:
-    """`inputs` are as the model's graph takes them."""
-    found = importance(estimate, inputs, info.columns_read, None if info.factors else np.array(info.wavelengths))
+def inputs_section(info: ModelInfo, found: Importance | None, *more: str) -> str:
     if found is None:
         shown = paragraph("This cannot be told from these samples: the model gives them all the same value.")
     else:

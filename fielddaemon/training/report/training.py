@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fielddaemon.tables.table import counted
 from fielddaemon.training.report.chart import Axis, Chart
 from fielddaemon.training.report.design import design_sentences, named_method, prediction_header, prediction_rows
 from fielddaemon.training.report.download import Cell
@@ -32,6 +33,7 @@ from fielddaemon.training.summary import NO_SKILL, coverage_in_words, left_out_l
 from fielddaemon_models.arrays import Floats, Indices
 from fielddaemon_models.figures import WAVELENGTH
 from fielddaemon_models.grid import runs
+from fielddaemon_models.importance import MOST_SINGLES, Importance, importance
 from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.recipes.wording import Wording
 from fielddaemon_models.samples.scores import scores
@@ -197,7 +199,16 @@ def _inputs(training: Training) -> str:
         for factor, column in zip(info.factors, samples.x.T, strict=False)
     )
     used = table(("Factor", "Values in training"), ranges) if info.factors else _bands(training)
-    return inputs_section(info, training.predictor.estimate, samples.x, used, *own)
+    return inputs_section(info, _importance(training), used, *own)
+
+
+def _importance(training: Training) -> Importance | None:
+    predictor, samples, columns = training.predictor, training.samples, training.info.columns_read
+    if samples.wavelengths is None or len(columns) <= MOST_SINGLES:
+        return importance(predictor.estimate, samples.x, columns, samples.wavelengths)
+    # Cleaned spectra are usually binned, which makes this several times quicker.
+    cleaned, nm = predictor.chain.cleaned(samples.x[thinned(len(samples.y))]), predictor.chain.cleaned_grid()
+    return importance(predictor.value, cleaned, np.arange(len(nm)), nm)
 
 
 def _bands(training: Training) -> str:
@@ -218,11 +229,12 @@ def _bands(training: Training) -> str:
 
 def _methods(training: Training, chosen: TrainingSet) -> str:
     info, test, wording = training.info, training.test, Wording()
+    used = counted(info.features, "input" if info.factors else "band")
     settled = choice(training.predictor.chain.steps_[-1])
     sentences = [
         data_sentence(chosen, info.unit),
         wording.recipe(Recipe(**info.recipe)),
-        f"The final model used {info.features} {'inputs' if info.factors else 'bands'}{settled and f' ({settled})'}.",
+        f"The final model used {used}{settled and f' ({settled})'}.",
         design_sentences(chosen, info.validation_method, test.samples if test else None, wording),
         f"Cross-validation gave {scores_in_words(info.validation, info.unit)}; on the same folds, "
         f"{wording.baseline()} gave {scores_in_words(training.baseline, info.unit)}.",

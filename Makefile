@@ -49,4 +49,6 @@ system-packages:
 %/installed: pyproject.toml
 	$(PYTHON) -m venv $*
 	$*/bin/pip install --quiet --editable ".[$(EXTRA)]"
+# As an ordinary install would. Where Python may not write bytecode itself, every command would compile the sources.
+	$*/bin/python -m compileall -q fielddaemon drivers models
 	touch $@

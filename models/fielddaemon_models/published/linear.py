@@ -18,6 +18,8 @@ from fielddaemon_models.runtime.session import GraphSession
 BackTransform = Literal["square", "exp"]
 # Small enough that a model sees no noise in it, and large enough for ten digits.
 _STEP = 1e-6
+# The trial spectra differ by this share, too little for a model to widen its value for a strange spectrum.
+_TRIAL = 1e-3
 # A linear model's table must follow it this closely, as a share of how far the trial spectra move it.
 _LINEAR_WITHIN = 1e-5
 
@@ -103,6 +105,6 @@ def _weights_around(centre: Floats, estimate: Callable[[Floats], Floats]) -> Flo
     value = estimate(centre[None])
     weights: Floats = (estimate(centre + _STEP * np.eye(len(centre))) - value) / _STEP
     waves = np.cos(np.outer(np.arange(4), np.linspace(0, np.pi, len(centre))))
-    trials = 0.02 * np.vstack([waves, -waves]) * centre
+    trials = _TRIAL * np.vstack([waves, -waves]) * centre
     moved = estimate(centre + trials) - value
     return weights if np.abs(moved - trials @ weights).max() < _LINEAR_WITHIN * np.abs(moved).max() else None

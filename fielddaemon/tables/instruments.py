@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fielddaemon.tables.table import Fault, SpectraTable
+from fielddaemon.tables.table import RowFault, SpectraTable
 from fielddaemon_drivers.files import Spectrum
 
 
 class FileRow(NamedTuple):
     name: str
     path: Path
-    content: Spectrum | Fault
+    content: Spectrum | RowFault
 
 
 def as_table(rows: Sequence[FileRow]) -> SpectraTable:
@@ -24,7 +24,7 @@ def as_table(rows: Sequence[FileRow]) -> SpectraTable:
     columns = {"file": [str(row.path) for row in rows]}
     faults = {}
     for at, (_, _, content) in enumerate(rows):
-        if isinstance(content, Fault):
+        if isinstance(content, RowFault):
             faults[at], reflectance[at] = content, np.nan
             continue
         reflectance[at] = content.reflectance

@@ -10,7 +10,7 @@ from fielddaemon.errors import UserError
 from fielddaemon.tables.bands import find_bands
 from fielddaemon.tables.columns import unused_name
 from fielddaemon.tables.reflectance import unsound_scans
-from fielddaemon.tables.table import Fault, SpectraTable, counted, folded, some
+from fielddaemon.tables.table import RowFault, SpectraTable, counted, folded, some
 from fielddaemon.tables.writing import Row
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.runtime import Model, Predictions
@@ -28,7 +28,9 @@ def checked_against(models: Sequence[Model], parts: Sequence[SpectraTable]) -> l
                 raise UserError("The data hold no spectra: head each band with its wavelength, such as 550.")
             if len(errors := _not_covered(models, part)) == len(models):
                 refusals.append(error := errors[models[0]])
-                faults = {row: Fault("missing_bands", f"Sample {name}: {error}") for row, name in enumerate(part.ids)}
+                faults = {
+                    row: RowFault("missing_bands", f"Sample {name}: {error}") for row, name in enumerate(part.ids)
+                }
                 part = replace(part, faults=faults | part.faults)
         checked.append(part)
     if refusals and all(len(part.faults) == len(part.ids) for part in checked):

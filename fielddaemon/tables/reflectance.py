@@ -7,7 +7,7 @@ import numpy as np
 
 from fielddaemon.errors import UserError
 from fielddaemon.tables.options import ReadingOptions
-from fielddaemon.tables.table import MISSING_CODES, Fault, Floats, SpectraTable, counted, some
+from fielddaemon.tables.table import MISSING_CODES, Floats, RowFault, SpectraTable, counted, some
 
 # Little light reaches the detectors there, so field spectra are wild.
 _NOISY_NM = ((0, 400), (1340, 1460), (1790, 1970), (2350, 2600))
@@ -45,7 +45,7 @@ def as_fractions(table: SpectraTable, name: str, options: ReadingOptions) -> Spe
         scale, unfit = "a fraction", levels > (_DARKEST_PERCENT if options.scale else _BRIGHTEST_FRACTION)
     values[unfit] = np.nan
     faults = {
-        row: Fault(
+        row: RowFault(
             "no_reflectance",
             f"Sample {table.ids[row]} of {name} has values around {levels[row]:.3g}, where reflectance is {scale}: "
             "correct or remove it, or give --scale.",

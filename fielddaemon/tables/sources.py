@@ -15,7 +15,7 @@ from fielddaemon.tables.instruments import FileRow, as_table
 from fielddaemon.tables.merging import without_duplicates
 from fielddaemon.tables.options import ReadingOptions
 from fielddaemon.tables.sheet import NotATable, Sheet, Source
-from fielddaemon.tables.table import Fault, SpectraTable, counted, some
+from fielddaemon.tables.table import RowFault, SpectraTable, counted, some
 from fielddaemon.tables.table_file import open_table, spectra_in
 from fielddaemon_drivers.files import DamagedFile, NoReflectance, NotASpectrumFile, Spectrum, read_file
 
@@ -39,17 +39,17 @@ def read_parts(paths: Sequence[Source], options: ReadingOptions) -> list[Spectra
 
 
 def _instrument_file(path: Path) -> FileRow | None:
-    content: Spectrum | Fault
+    content: Spectrum | RowFault
     try:
         content = read_file(path)
     except NotASpectrumFile:
         return None
     except DamagedFile as error:
-        content = Fault("damaged_file", str(error))
+        content = RowFault("damaged_file", str(error))
     except NoReflectance as error:
-        content = Fault("no_reflectance", str(error))
+        content = RowFault("no_reflectance", str(error))
     except OSError as error:
-        content = Fault("damaged_file", f"Cannot read {path} ({error.strerror}): check its permissions.")
+        content = RowFault("damaged_file", f"Cannot read {path} ({error.strerror}): check its permissions.")
     return FileRow(without_extension(path.name), path, content)
 
 
@@ -107,7 +107,7 @@ def _table_of_spectra(path: Path, options: ReadingOptions) -> FileRow | SpectraT
     except NotATable:
         return None
     except UserError as error:
-        return FileRow(without_extension(path.name), path, Fault("damaged_file", str(error)))
+        return FileRow(without_extension(path.name), path, RowFault("damaged_file", str(error)))
 
 
 def _told_apart(found: list[FileRow | SpectraTable]) -> list[FileRow | SpectraTable]:

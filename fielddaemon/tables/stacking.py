@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fielddaemon.errors import UserError
-from fielddaemon.tables.table import Fault, Floats, SpectraTable, folded, some
+from fielddaemon.tables.table import Floats, RowFault, SpectraTable, folded, some
 from fielddaemon_models.grid import Resampler
 
 
@@ -18,7 +18,7 @@ def stacked(parts: Sequence[SpectraTable], tell: Callable[[str], None]) -> Spect
     wavelengths, movers = _common_grid(parts, tell)
     reflectance = np.full((count, len(wavelengths)), np.nan)
     columns: dict[str, list[str]] = {}
-    faults: dict[int, Fault] = {}
+    faults: dict[int, RowFault] = {}
     start = 0
     for part in parts:
         rows = slice(start, start + len(part.ids))

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 MISSING_CODES = (-999, -9999)
 
 
-class Fault(NamedTuple):
+class RowFault(NamedTuple):
     """Why a row has no spectrum: a word for a `flags` column, and a sentence."""
 
     flag: str
@@ -36,7 +36,7 @@ class SpectraTable:
     id_column: str | None = None
     # The file, for as long as `ids` are only row numbers in it.
     numbered_in: str | None = None
-    faults: dict[int, Fault] = field(default_factory=dict)
+    faults: dict[int, RowFault] = field(default_factory=dict)
 
     def column_name(self, wanted: str) -> str:
         """The table's own spelling of a column, whatever the case or surrounding spaces."""

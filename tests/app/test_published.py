@@ -18,7 +18,10 @@ from fielddaemon_models.errors import ModelError
 from fielddaemon_models.published.formula import Formula
 from fielddaemon_models.published.indices import USUAL, Index, index_file
 from fielddaemon_models.published.linear import Coefficients, coefficients_of, imported
+from fielddaemon_models.recipes import Recipe
 from fielddaemon_models.runtime import Model, ModelFile, load_models
+from fielddaemon_models.training import train
+from tests.models.leaves import coarse_tobacco, opened
 from tests.support import DATASETS, refusal, succeeds
 
 SERBIN, SCHWEIGER = (
@@ -143,6 +146,14 @@ def test_a_linear_model_goes_out_as_a_table_and_comes_back(tmp_path, leaves, ste
     path.write_text("sample_id,n_pct\n")
     assert "has other columns" in refusal("export-model", ours, "-o", path)
     assert "another kind (trained)" in refusal("import-model", path, "--name", "n_pct", "-o", ours)
+
+
+def test_a_linear_model_of_coarse_spectra_gives_a_table():
+    coarse = coarse_tobacco(10)
+    model = opened(train(coarse, Recipe.load("plsr"), target="n_pct").file)
+    table = coefficients_of(model)
+    expected = model.predict(coarse.x, coarse.wavelengths).value
+    assert (coarse.x @ table.weights + table.intercepts)[:, 0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_model_that_is_not_linear_gives_no_table():

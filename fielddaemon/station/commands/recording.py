@@ -17,10 +17,10 @@ from fielddaemon.station.journal.samples import REPEATED_ID, Sample, namesake, r
 from fielddaemon.station.journal.scans import MEASUREMENT, Capture
 from fielddaemon.station.messages import Reply, Result, since
 from fielddaemon.station.procedure.checks import check_sample
-from fielddaemon.station.procedure.readings import Curve, Fault
+from fielddaemon.station.procedure.readings import Curve, ScanFault
 from fielddaemon.station.procedure.sample_states import Hand, SampleChange, SampleState
 
-_OTHER_GRID = Fault(
+_OTHER_GRID = ScanFault(
     "other_grid", "Its wavelengths differ from those of the earlier positions: use one instrument for a sample."
 )
 
@@ -131,7 +131,7 @@ def _common_fields(context: Context, capture: Capture, sample_id: str) -> dict[s
     }
 
 
-def _faults(capture: Capture, earlier: Sequence[Curve]) -> Sequence[Fault]:
+def _faults(capture: Capture, earlier: Sequence[Curve]) -> Sequence[ScanFault]:
     if capture.faults or capture.reflectance is None:
         return capture.faults
     if earlier and not np.array_equal(earlier[0].wavelengths, capture.reflectance.wavelengths):

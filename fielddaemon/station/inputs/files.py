@@ -8,7 +8,7 @@ from pathlib import Path
 from fielddaemon.station.commands.definitions import RecordFile
 from fielddaemon.station.journal.scans import Capture, MeasurementDetail, pack_curve, unpack_curve
 from fielddaemon.station.procedure.checks import check_detectors
-from fielddaemon.station.procedure.readings import Curve, Fault
+from fielddaemon.station.procedure.readings import Curve, ScanFault
 from fielddaemon.station.settings.sections import FolderSettings
 from fielddaemon_drivers.files import DamagedFile, NoReflectance, NotASpectrumFile, read_file
 
@@ -61,7 +61,7 @@ def _unusable(path: Path, name: str, error: Exception, key: str) -> Capture:
     if isinstance(error, OSError):
         reason = f"{path} cannot be read ({error.strerror}): let the station's user read it, and save it again."
     reason = _printable(reason.replace(str(path), f"The file {path.name}"))
-    fault = Fault("no_reflectance" if isinstance(error, NoReflectance) else "damaged_file", reason)
+    fault = ScanFault("no_reflectance" if isinstance(error, NoReflectance) else "damaged_file", reason)
     return Capture(None, [fault], MeasurementDetail(), b"", fields={"file": name}, key=key)
 
 

@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from fielddaemon.station.journal.entry import Entry
 from fielddaemon.station.journal.errors import JournalError, SpectrumLost
 from fielddaemon.station.journal.reader import JournalReader
-from fielddaemon.station.procedure.readings import Curve, Fault, Floats, Reading, Reference
+from fielddaemon.station.procedure.readings import Curve, Floats, Reading, Reference, ScanFault
 from fielddaemon.station.procedure.subjects import Subject, blank_noise
 from fielddaemon_drivers.fieldspec import Instrument, Scan, Settings
 
@@ -92,7 +92,7 @@ class Capture:
     """What a source delivers. Reflectance may be None only with a fault."""
 
     reflectance: Curve | None
-    faults: Sequence[Fault]
+    faults: Sequence[ScanFault]
     detail: MeasurementDetail
     data: bytes
     splices: Sequence[float] = ()
@@ -100,7 +100,7 @@ class Capture:
     key: str | None = None
 
 
-def reference_entry(reference: Reference, fault: Fault | None) -> Entry:
+def reference_entry(reference: Reference, fault: ScanFault | None) -> Entry:
     scans = [reference.dark, reference.white]
     detail = ReferenceDetail(
         instrument=_describe_instrument(reference.white.instrument),

@@ -7,7 +7,7 @@ import numpy as np
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.procedure.placement import LeafLevels, is_partly_covered, is_stacked
-from fielddaemon.station.procedure.readings import Curve, Fault, Floats
+from fielddaemon.station.procedure.readings import Curve, Floats, ScanFault
 from fielddaemon.station.procedure.subjects import RULES, Subject
 
 _WINDOWS = (450, 680), (780, 900), (1550, 1750)
@@ -18,10 +18,10 @@ DARKEST_LEAF, DARKEST_LIT_CLIP = 0.12, 0.005
 DARKEST_PANEL, BRIGHTEST_LEAF, BRIGHTEST_SAMPLE = 0.75, 0.85, 1.25
 DARKEST_CLOUDED_PANEL, FLATTEST_CANOPY = 0.4, 0.85
 
-UNLIT = Fault("too_little_light", "Too little light reaches the fibre: switch the lamp on, and take off the cap.")
-PANEL = Fault("panel", "This looks like the white panel: put the sample in its place and measure again.")
-EMPTY_CLIP = Fault("empty_clip", "The clip looks empty: put a leaf in it and measure again.")
-TOO_BRIGHT = Fault(
+UNLIT = ScanFault("too_little_light", "Too little light reaches the fibre: switch the lamp on, and take off the cap.")
+PANEL = ScanFault("panel", "This looks like the white panel: put the sample in its place and measure again.")
+EMPTY_CLIP = ScanFault("empty_clip", "The clip looks empty: put a leaf in it and measure again.")
+TOO_BRIGHT = ScanFault(
     "too_bright",
     "The sample is too bright for the white reference: put the panel in place and take a new one.",
 )
@@ -44,20 +44,20 @@ class Flagged(Protocol):
     def cooler_alarms(self) -> tuple[str, ...]: ...
 
 
-def check_detectors(scan: Flagged) -> tuple[Fault, ...]:
+def check_detectors(scan: Flagged) -> tuple[ScanFault, ...]:
     faults = []
     if scan.saturated:
         names = " and ".join(scan.saturated)
         reason = f"The light saturates {names}: shut out stray light, or take a new reference."
-        faults.append(Fault("saturated", reason))
+        faults.append(ScanFault("saturated", reason))
     if scan.cooler_alarms:
         names = " and ".join(scan.cooler_alarms)
         reason = f"The cooler of {names} gives an alarm: shade the instrument, and check its battery."
-        faults.append(Fault("cooler_alarm", reason))
+        faults.append(ScanFault("cooler_alarm", reason))
     return tuple(faults)
 
 
-def check_sample(reflectance: Curve, subject: Subject = "leaf") -> Fault | None:
+def check_sample(reflectance: Curve, subject: Subject = "leaf") -> ScanFault | None:
     """Reject only what cannot be a sample. Whether it is a familiar one is for each model to say."""
     visible, near, shortwave = (reflectance.level(*window) for window in _WINDOWS)
     # An instrument that lacks a window gives NaN there, and is judged without it.

@@ -40,7 +40,7 @@ class Curve(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fault:
+class ScanFault:
     """Why a scan does not count: a flag for programs, and for people the cause and what to do."""
 
     flag: str
@@ -63,7 +63,7 @@ class Reading:
     """A scan, judged by the state of the instrument. It has reflectance exactly if it has no faults."""
 
     scan: Scan
-    faults: tuple[Fault, ...]
+    faults: tuple[ScanFault, ...]
     reference: Reference | None = None
     reference_age_s: float | None = None
     reflectance: Curve | None = None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fielddaemon.errors import UserError
 from fielddaemon.station.procedure.checks import check_detectors
-from fielddaemon.station.procedure.readings import Curve, Fault, Reading, Reference
+from fielddaemon.station.procedure.readings import Curve, Reading, Reference, ScanFault
 from fielddaemon.station.procedure.reference_states import NEXT_STEP, TRANSITIONS, Change, State
 from fielddaemon_drivers.fieldspec import Scan
 
@@ -15,8 +15,8 @@ STAYS_WARM_S = 120
 # The warning comes this long before a reference expires, or for the last fifth of a short one.
 WARNING_S = 60
 
-NO_REFERENCE = Fault("no_reference", "There is no white reference: put the panel in place and take one.")
-EXPIRED = Fault("reference_expired", NEXT_STEP[State.REFERENCE_EXPIRED])
+NO_REFERENCE = ScanFault("no_reference", "There is no white reference: put the panel in place and take one.")
+EXPIRED = ScanFault("reference_expired", NEXT_STEP[State.REFERENCE_EXPIRED])
 
 
 class Phase(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from fielddaemon.station.procedure.checks import UNLIT, check_detectors, is_whole_green_leaf
-from fielddaemon.station.procedure.readings import Curve, Fault, Reference
+from fielddaemon.station.procedure.readings import Curve, Reference, ScanFault
 from fielddaemon.station.procedure.white_shape import WhiteShape
 from fielddaemon_drivers.fieldspec import Scan, Settings, dark_corrected
 
@@ -38,20 +38,22 @@ MOST_DIMMING, BRIGHTEST_BACKING, MOST_LAMP_DRIFT = 0.3, 0.15, 0.85
 LONGEST_FIRST_MS, MIDDLING_MS, MOST_SENSITIVE_GAIN = 600, 100, 40
 WHITES_REMEMBERED = 24
 
-NOT_A_PANEL = Fault(
+NOT_A_PANEL = ScanFault(
     "not_a_panel", "This looks like a leaf, not the white panel: put the panel in place and take the reference."
 )
-LEAF_OR_WATER = Fault(
+LEAF_OR_WATER = ScanFault(
     "not_a_panel", "This looks like a leaf or a soaked panel: put a dry panel in place and take the reference."
 )
-COVERED = Fault("not_a_panel", "Part of a leaf seems to cover the panel: clear the clip and take the reference again.")
-WET = Fault(
+COVERED = ScanFault(
+    "not_a_panel", "Part of a leaf seems to cover the panel: clear the clip and take the reference again."
+)
+WET = ScanFault(
     "wet_panel", "The panel seems wet, or has a pale leaf on it: clear and dry it, and take the reference again."
 )
-BACKING = Fault(
+BACKING = ScanFault(
     "too_little_light", "This is as dim as an empty clip: put the panel in the clip, and take the reference again."
 )
-DIMMER = Fault(
+DIMMER = ScanFault(
     "too_little_light",
     "This is too dim for the white panel: put the panel in the clip, and take the reference again "
     "(the same result twice is taken for a change of lamp).",
@@ -60,19 +62,19 @@ DIMMER = Fault(
 CONFIRM_WITH_LEAF = "If the panel was in place and the lamp is that dim, put a green leaf in the clip and measure."
 
 _WHY_BAD = {
-    COVERED: Fault("white_covered", "A later white shows that part of a leaf covered the panel."),
-    WET: Fault("white_wet", "A later white shows that the panel was wet, or had a pale leaf on it."),
-    DIMMER: Fault(
+    COVERED: ScanFault("white_covered", "A later white shows that part of a leaf covered the panel."),
+    WET: ScanFault("white_wet", "A later white shows that the panel was wet, or had a pale leaf on it."),
+    DIMMER: ScanFault(
         "white_dim", "A later white was much brighter: the panel did not fill the clip, or the lamp changed."
     ),
 }
 
 
-def check_exposure(settings: Settings) -> Fault | None:
+def check_exposure(settings: Settings) -> ScanFault | None:
     return UNLIT if settings.integration_ms > LONGEST_INTEGRATION_MS else None
 
 
-def check_reference(reference: Reference) -> Fault | None:
+def check_reference(reference: Reference) -> ScanFault | None:
     if faults := check_detectors(reference.white) + check_detectors(reference.dark):
         return faults[0]
     signal = _signal(reference)
@@ -100,7 +102,7 @@ class BadWhite(NamedTuple):
     """A white that was accepted, and that a later one has shown to be bad."""
 
     reference_id: str
-    fault: Fault
+    fault: ScanFault
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ class _White:
     light: float | None  # counts per ms
     shape: WhiteShape | None
 
-    def soiled_against(self, other: "_White") -> Fault | None:
+    def soiled_against(self, other: "_White") -> ScanFault | None:
         """No lamp, clip or panel has a red edge or a water band, so a change of those cannot cause this."""
         mine, theirs = self.shape, other.shape
         if mine is None or theirs is None or mine.sunlit != theirs.sunlit:
@@ -159,7 +161,7 @@ class SteadyLamp:
         """Whether the last white was refused only for being dim, so that `confirm` may yet accept it."""
         return self._too_dim is not None
 
-    def check(self, reference: Reference) -> Fault | None:
+    def check(self, reference: Reference) -> ScanFault | None:
         white, earlier = _summary(reference), self._whites.get(_serial(reference), [])
         before, self._too_dim, self.shown_bad = self._too_dim, None, ()
         if white.shape and white.shape.sunlit and white.shape.red_edge > MOST_RED_EDGE_IN_SUN:
@@ -226,7 +228,7 @@ class SteadyLamp:
         return range(start, len(earlier))
 
 
-def _dimness(white: _White, earlier: list[_White], settings: Settings) -> Fault | None:
+def _dimness(white: _White, earlier: list[_White], settings: Settings) -> ScanFault | None:
     if not earlier:
         strained = max(settings.gains) <= MOST_SENSITIVE_GAIN
         return BACKING if settings.integration_ms > (MIDDLING_MS if strained else LONGEST_FIRST_MS) else None

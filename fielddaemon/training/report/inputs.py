@@ -7,11 +7,10 @@ from fielddaemon.training.report.html import paragraph, section
 from fielddaemon.training.report.sections import in_unit
 from fielddaemon_models.arrays import Floats
 from fielddaemon_models.figures import WAVELENGTH
-from fielddaemon_models.graph.draft import Draft
+from fielddaemon_models.graph.inside import reader_of
 from fielddaemon_models.grid import runs
 from fielddaemon_models.importance import Importance, importance
 from fielddaemon_models.runtime import Model, ModelInfo
-from fielddaemon_models.runtime.session import GraphSession
 from fielddaemon_models.samples import Samples
 
 _MOST_ROWS = 200
@@ -24,15 +23,13 @@ def inputs_of_file(model: Model, samples: Samples) -> str:
     info, count = model.info, len(samples.y)
     some = samples[np.arange(count) % -(-count // _MOST_ROWS) == 0]
     # The value from before the domain check, which would withhold many of the changed spectra.
-    draft = Draft(info.wavelengths, len(info.factors))
-    content, names = draft.probe([draft.include(model.file.content)[model.position].estimate])
-    session = GraphSession(content, model.file.source)
+    read = reader_of(model, lambda own: [own.estimate])
     if some.wavelengths is None:
         inputs = np.column_stack([each.encode(some.cells_for(n, each)) for n, each in enumerate(info.factors)])
     else:
         inputs = model.file.resampled(some.x, some.wavelengths)
     nm = None if info.factors else model.file.wavelengths
-    return inputs_section(info, importance(lambda rows: session.run(names, rows)[0], inputs, info.columns_read, nm))
+    return inputs_section(info, importance(lambda rows: read(rows)[0], inputs, info.columns_read, nm))
 
 
 def inputs_section(info: ModelInfo, found: Importance | None, *more: str) -> str:

@@ -6,11 +6,10 @@ import numpy as np
 
 from fielddaemon_models.adapting.similarity import Block, spectral_blocks
 from fielddaemon_models.arrays import Floats
-from fielddaemon_models.graph.draft import Draft
+from fielddaemon_models.graph.inside import reader_of
 from fielddaemon_models.graph.tensor import Values
 from fielddaemon_models.numerics.transforms import binning_filter, one_hot
 from fielddaemon_models.runtime import Model
-from fielddaemon_models.runtime.session import GraphSession
 from fielddaemon_models.samples import Samples
 from fielddaemon_models.views import Views
 
@@ -34,10 +33,7 @@ class Seen(NamedTuple):
 class OldModel:
     def __init__(self, model: Model) -> None:
         self.info, self.model = model.info, model
-        draft = Draft(model.info.wavelengths, len(model.info.factors))
-        own = draft.include(model.file.content)[model.position]
-        content, self._names = draft.probe([own.estimate, own.outputs[0], *([own.features] if own.features else [])])
-        self._session = GraphSession(content, model.file.source)
+        self._read = reader_of(model, lambda own: [own.estimate, own.outputs[0], *filter(None, [own.features])])
         self.levels = [len(factor.levels) for factor in model.info.factors]
         self._columns = np.arange(len(self.levels)) if self.levels else model.info.columns_read
         if not self.levels:
@@ -61,7 +57,7 @@ class OldModel:
         return np.array([np.interp(self.model.file.wavelengths, self.views.grid, each) for each in spectra])
 
     def see(self, inputs: Floats) -> Seen:
-        estimate, value, *features = self._session.run(self._names, inputs)
+        estimate, value, *features = self._read(inputs)
         return Seen(self.binned(inputs), estimate, value, features[0] if features else None)
 
     def blocks(self, seen: Seen) -> list[Block]:

@@ -10,10 +10,10 @@ from scipy.ndimage import gaussian_filter1d
 from fielddaemon_models.arrays import Floats
 from fielddaemon_models.errors import ModelError
 from fielddaemon_models.graph.draft import Draft
+from fielddaemon_models.graph.inside import reader_of
 from fielddaemon_models.graph.tensor import Values, row_mean
 from fielddaemon_models.published.arithmetic import Computed, add_arithmetic
 from fielddaemon_models.runtime import Model
-from fielddaemon_models.runtime.session import GraphSession
 
 BackTransform = Literal["square", "exp"]
 # Small enough that a model sees no noise in it, and large enough for ten digits.
@@ -80,14 +80,12 @@ def coefficients_of(model: Model) -> Coefficients:
     info, columns = model.info, model.info.columns_read
     if info.factors:
         raise ModelError(f"The model {info.name} takes factors, and a table has wavelengths: share its file instead.")
-    draft = Draft(info.wavelengths)
-    content, names = draft.probe([draft.include(model.file.content)[model.position].estimate])
-    session, typical = GraphSession(content, model.file.source), model.self_test_inputs()[0, columns]
+    read, typical = reader_of(model, lambda own: [own.estimate]), model.self_test_inputs()[0, columns]
 
     def estimate(bands: Floats) -> Floats:
         spectra = np.zeros((len(bands), len(info.wavelengths)))
         spectra[:, columns] = bands
-        return session.run(names, spectra)[0][:, 0]
+        return read(spectra)[0][:, 0]
 
     # The self-test's spectrum is rounded, which a model of very smooth spectra filters as noise.
     for centre in typical, gaussian_filter1d(typical, 1.5, mode="nearest"):

@@ -7,7 +7,7 @@ import numpy as np
 from fielddaemon_models.arrays import Floats, Indices, in_32_bits
 from fielddaemon_models.base import Count, Regressor, Seed, Trial, Wavelengths
 from fielddaemon_models.graph.tensor import Values, alongside, dot_rows, padded, row_mean
-from fielddaemon_models.regressors.committee.link import Link
+from fielddaemon_models.regressors.committee.link import LinkFunction
 from fielddaemon_models.regressors.committee.search import RBF_GAMMA, Member, average_errors, kernel, search
 from fielddaemon_models.views import View, Views, rounding_variance
 
@@ -47,7 +47,7 @@ class KELMCommittee(Regressor):
         # The views in use, best first.
         self.means_ = {each.view: means[each.view] for each in members}
         self.adjustments_ = {view: look.shift_and_scale(view) for view in self.means_}
-        self.link_ = Link(y - self.mean_, average_errors(members)) if len(rows) == len(x) else None
+        self.link_ = LinkFunction(y - self.mean_, average_errors(members)) if len(rows) == len(x) else None
         targets = np.array([y, np.sqrt(np.abs(y))])
         if len(rows) < len(x):
             look_at_all = self.views_.of(x)

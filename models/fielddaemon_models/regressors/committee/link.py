@@ -10,7 +10,7 @@ _KNOTS = 12
 _BEND_PRIOR, _SLOPE_PRIOR = 12.5, 50.0
 
 
-class Link:
+class LinkFunction:
     """Averaging pulls toward the mean, and a response may saturate. Beyond the training range the bend fades out."""
 
     def __init__(self, y: Floats, errors: Floats) -> None:

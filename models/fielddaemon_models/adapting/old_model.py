@@ -60,7 +60,7 @@ class OldModel:
         estimate, value, *features = self._read(inputs)
         return Seen(self.binned(inputs), estimate, value, features[0] if features else None)
 
-    def blocks(self, seen: Seen) -> list[Block]:
+    def blocks(self, seen: Seen, every_region: bool = False) -> list[Block]:
         if self.levels:
             return [Block(one_hot(seen.inputs, self.levels), 1)]
-        return spectral_blocks(seen.inputs, self.views, seen.features, self.info.feature_blocks)
+        return spectral_blocks(seen.inputs, self.views, seen.features, self.info.feature_blocks, every_region)

@@ -60,7 +60,7 @@ def _look(spectra: Floats, wavelengths: Floats, model: Model | None) -> tuple[li
         seen = base.see(base.resampled(spectra, wavelengths))
         # A wild estimate must not make the others look alike.
         estimate = np.clip(np.nan_to_num(seen.estimate), *np.nanquantile(seen.estimate, [0.01, 0.99]))
-        return base.blocks(seen), np.sqrt(estimate) if estimate.min() >= 0 else estimate
+        return base.blocks(seen, every_region=True), np.sqrt(estimate) if estimate.min() >= 0 else estimate
     roughness = np.median(
         np.abs(np.diff(spectra[:500], 2, axis=1, prepend=spectra[:500, :1], append=spectra[:500, -1:])), axis=0
     )
@@ -68,4 +68,4 @@ def _look(spectra: Floats, wavelengths: Floats, model: Model | None) -> tuple[li
     bands = np.flatnonzero(quiet if 2 * quiet.sum() > len(quiet) else np.ones_like(quiet))
     binning = binning_filter(wavelengths[bands], BIN_NM)
     views = Views(binning(wavelengths[None, bands])[0])
-    return spectral_blocks(binning(spectra[:, bands]), views, None, []), np.zeros((len(spectra), 1))
+    return spectral_blocks(binning(spectra[:, bands]), views, None, [], True), np.zeros((len(spectra), 1))

@@ -14,7 +14,7 @@ _COMPONENTS = 24
 # Columns are divided by this power of their variance, so that quiet ones count for nearly as much as loud ones.
 _EQUALISING = 0.8
 # What a model has learned to look at counts for this much, where its file shows that.
-_FEATURES_SHARE = 0.7
+_FEATURES_SHARE = 0.6
 
 
 class Block(NamedTuple):
@@ -24,13 +24,17 @@ class Block(NamedTuple):
     share: float
 
 
-def spectral_blocks(spectra: Values, views: Views, features: Values | None, widths: Sequence[int]) -> list[Block]:
-    """`features` are the model's own, in blocks of those `widths`."""
+def spectral_blocks(
+    spectra: Values, views: Views, features: Values | None, widths: Sequence[int], every_region: bool
+) -> list[Block]:
+    """`features` are the model's own, in blocks of those `widths`.
+
+    Beside them, views of the whole range are enough for a correction, and keep its file small.
+    """
     look, chosen = views.of(spectra), [view for view in views.all if view.form in _FORMS]
-    share = 1.0
-    if features is not None:
-        # The features already look closely at what matters, so views of the whole range are enough beside them.
-        chosen, share = [view for view in chosen if view[1:] == chosen[0][1:]], 1 - _FEATURES_SHARE
+    if features is not None and not every_region:
+        chosen = [view for view in chosen if view[1:] == chosen[0][1:]]
+    share = 1.0 if features is None else 1 - _FEATURES_SHARE
     blocks = [Block(look(view), share / len(chosen)) for view in chosen]
     if features is not None:
         ends = np.cumsum(widths).tolist()

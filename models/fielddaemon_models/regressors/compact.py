@@ -17,7 +17,7 @@ _BLENDS = 1500
 _STEP = 0.35
 _ROUGHNESS = 0.1
 _HIDDEN = 120
-_VIEWS = 8
+_VIEWS = 16
 
 
 class Compact(Regressor):

@@ -18,9 +18,9 @@ from fielddaemon_models.safeguards.second_opinion import SecondOpinion
 from fielddaemon_models.samples import Samples
 
 # Each turns a squared sign of error into a squared half-width.
-_DISAGREEMENT_WEIGHT, _BRIGHTNESS_WEIGHT = 1.5, 4.0
+_DISAGREEMENT_WEIGHT, _BRIGHTNESS_WEIGHT = 2.0, 4.0
 # On another laboratory's leaves, the half-width gains this share of the value and of the two opinions' difference.
-_ELSEWHERE_SHARE, _ELSEWHERE_DISAGREEMENT = 0.48, 0.7
+_ELSEWHERE_SHARE, _ELSEWHERE_DISAGREEMENT = 0.46, 0.7
 # Very strange leaves are more often far above their value than far below it, so that gain grows up to this much upward.
 _UPWARD, _HALF_UPWARD = 2.0, 40.0
 # A trait such as carbon hardly varies beside its size, so the value counts for at most this many standard deviations.

@@ -4,13 +4,17 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Debian keeps mosquitto in /usr/sbin, which an ordinary user's PATH lacks.
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: starter demo test soak bench accuracy lint wheel system-packages
+.PHONY: starter demo test pytest soak bench accuracy accuracy-wider intervals transfer lint wheel system-packages
 
 demo: .venv-demo/installed
 	.venv-demo/bin/fielddaemon demo
 
-test: system-packages lint wheel
-	$(BIN)/pytest -n 2 --dist worksteal
+# Side by side, and with three workers for two cores, since many tests wait on a socket.
+test: system-packages .venv/installed
+	@$(MAKE) --no-print-directory -j 3 lint wheel pytest
+
+pytest: .venv/installed
+	$(BIN)/pytest -n 3 --dist worksteal
 
 # The tests of tests/soak at full length. They print their figures, and need 1 GB of disk.
 soak: system-packages .venv/installed
@@ -21,6 +25,16 @@ bench: system-packages .venv/installed
 
 accuracy: .venv/installed
 	@$(BIN)/python ../shared/tools/accuracy.py --command $(BIN)/fielddaemon $(ARGS)
+
+accuracy-wider:
+	@$(MAKE) -s accuracy ARGS="--suite ../shared/datasets/wider-suite.csv $(ARGS)"
+
+intervals: .venv/installed
+	@$(BIN)/python ../shared/tools/robustness.py --command $(BIN)/fielddaemon $(ARGS)
+	@$(BIN)/python ../shared/tools/elsewhere.py --command $(BIN)/fielddaemon
+
+transfer: .venv/installed
+	@$(BIN)/python ../shared/tools/transfer.py --command $(BIN)/fielddaemon $(ARGS)
 
 # Rebuilds the shipped starter from the public studies, and prints the table of docs/starter.md.
 starter: .venv/installed

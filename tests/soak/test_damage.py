@@ -27,7 +27,7 @@ def exported(config):
         export(config, output=config.with_name("out.csv"))
     except UserError as error:
         complaint = str(error)
-    header, *lines = config.with_name("out.csv").read_text().splitlines()
+    header, *lines = config.with_name("out.csv").read_text(encoding="utf-8-sig").splitlines()
     config.with_name("out.csv").unlink()
     names = [*header.partition(",350,")[0].split(","), "spectrum"]
     cells = (zip(names, line.split(",", len(names) - 1), strict=True) for line in lines)
